@@ -1,94 +1,33 @@
 #include "json.h"
 
+#include "utf8.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-static const char replacement[] = "\xef\xbf\xbd";
-
-/* The bytes of the character at `at`, or 0 if it is not well-formed UTF-8 (RFC 3629). */
-static int character_length(const char *at)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)at;
-    if (bytes[0] < 0x80) {
-        return 1;
-    }
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4) {
-        return 0;
-    }
-    const int length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (int n = 1; n < length; n++) {
-        if ((bytes[n] & 0xc0U) != 0x80) {
-            return 0;
-        }
-        code = code << 6U | (bytes[n] & 0x3fU);
-    }
-    const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || is_surrogate ? 0 : length;
-}
-
-/* The code of a well-formed character if it is one of the C0 or C1 controls, else -1. */
-static int control_code(const char *at)
-{
-    const unsigned char *bytes = (const unsigned char *)at;
-    if (bytes[0] < 0x20 || bytes[0] == 0x7f) {
-        return bytes[0];
-    }
-    return bytes[0] == 0xc2 && bytes[1] < 0xa0 ? bytes[1] : -1;
-}
-
-int heat_text_add_printable(HeatText *text, const char *words)
-{
-    int characters = 0;
-    for (const char *at = words; *at; characters++) {
-        const int length = character_length(at);
-        if (length == 0) {
-            heat_text_add(text, "%s", replacement);
-        } else if (control_code(at) >= 0) {
-            heat_text_add(text, " ");
-        } else {
-            heat_text_add(text, "%.*s", length, at);
-        }
-        at += length ? length : 1;
-    }
-    return characters;
-}
-
 /* A plan for many ranks writes millions of short pieces, too many to format each. */
-static void add_bytes(HeatText *text, const char *bytes, size_t count)
-{
-    if (text->failed || text->length + count >= text->capacity) {
-        heat_text_add(text, "%.*s", (int)count, bytes);
-        return;
-    }
-    memcpy(text->chars + text->length, bytes, count);
-    text->length += count;
-    text->chars[text->length] = '\0';
-}
-
 static void add(HeatText *text, const char *piece)
 {
-    add_bytes(text, piece, strlen(piece));
+    heat_text_append(text, piece, strlen(piece));
 }
 
 static void add_quoted(HeatText *text, const char *words)
 {
     add(text, "\"");
-    for (const char *at = words; *at;) {
-        const int length = character_length(at);
-        if (length == 0) {
-            add(text, replacement);
-        } else if (control_code(at) >= 0) {
-            heat_text_add(text, "\\u%04x", (unsigned)control_code(at));
-        } else if (*at == '"' || *at == '\\') {
-            heat_text_add(text, "\\%c", *at);
+    while (*words) {
+        const HeatCharacter character = heat_utf8_first(words);
+        if (character.is_broken) {
+            add(text, HEAT_UTF8_REPLACEMENT);
+        } else if (character.is_control) {
+            heat_text_add(text, "\\u%04x", (unsigned)character.code);
+        } else if (*words == '"' || *words == '\\') {
+            heat_text_add(text, "\\%c", *words);
         } else {
-            add_bytes(text, at, (size_t)length);
+            heat_text_append(text, words, (size_t)character.length);
         }
-        at += length ? length : 1;
+        words += character.length;
     }
     add(text, "\"");
 }
@@ -110,7 +49,7 @@ static void begin_value(HeatJson *json, const char *key)
 static void open_nest(HeatJson *json, const char *key, HeatJsonLayout layout, char bracket)
 {
     begin_value(json, key);
-    add_bytes(json->text, &bracket, 1);
+    heat_text_append(json->text, &bracket, 1);
     json->depth++;
     json->has_items = false;
     if (layout == HEAT_JSON_LINE && !json->line_depth) {

@@ -34,9 +34,4 @@ void heat_json_boolean(HeatJson *json, const char *key, bool value);
 void heat_json_string(HeatJson *json, const char *key, const char *value); /* NULL gives null */
 void heat_json_null(HeatJson *json, const char *key);
 
-/* Adds a user's words to a text for a terminal: a control character, which could move the cursor
- * or change colours, becomes a space, and what is not UTF-8 becomes U+FFFD. Returns the number of
- * characters. */
-int heat_text_add_printable(HeatText *text, const char *words);
-
 #endif

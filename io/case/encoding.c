@@ -2,56 +2,18 @@
  * iconv would do this, but loads its tables from files that containers often lack. */
 #include "tree.h"
 
+#include "utf8.h"
+
 #include <string.h>
-
-/* The length of the well-formed UTF-8 sequence that starts at `c`, or 0. */
-static int sequence_length(const unsigned char *c, size_t left)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (c[0] < 0x80) {
-        return 1;
-    }
-    const int length = 1 + (c[0] >= 0xc0) + (c[0] >= 0xe0) + (c[0] >= 0xf0);
-    if (length == 1 || c[0] > 0xf4 || (size_t)length > left) {
-        return 0;
-    }
-    uint32_t code = c[0] & (0x7fU >> length);
-    for (int n = 1; n < length; n++) {
-        if ((c[n] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (c[n] & 0x3fU);
-    }
-    return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
-}
-
-static bool is_utf8(const unsigned char *bytes, size_t length)
-{
-    for (size_t at = 0; at < length;) {
-        const int step = sequence_length(bytes + at, length - at);
-        if (step == 0) {
-            return false;
-        }
-        at += (size_t)step;
-    }
-    return true;
-}
-
-bool heat_case_is_utf8(const char *text)
-{
-    return is_utf8((const unsigned char *)text, strlen(text));
-}
 
 void heat_case_make_printable(char *message)
 {
-    unsigned char *c = (unsigned char *)message;
-    for (const unsigned char *end = c + strlen(message); c < end;) {
-        const int step = sequence_length(c, (size_t)(end - c));
-        if (step == 0 || c[0] < ' ' || c[0] == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0)) {
-            *c++ = '?';
-        } else {
-            c += step;
+    while (*message) {
+        const HeatCharacter character = heat_utf8_first(message);
+        if (character.is_broken || character.is_control) {
+            memset(message, '?', (size_t)character.length);
         }
+        message += character.length;
     }
 }
 
@@ -122,9 +84,9 @@ static bool decode(const unsigned char *bytes, size_t length, HeatText *text)
     if (length > 0 && bytes[length - 1] == 0x1a) { /* the end-of-file mark of DOS */
         length--;
     }
-    if (is_utf8(bytes, length)) {
-        heat_text_add(text, "%.*s", (int)length, (const char *)bytes);
-    } else {
+    heat_text_append(text, (const char *)bytes, length);
+    if (!heat_utf8_is_valid(heat_text_get(text))) {
+        heat_text_free(text);
         decode_windows_1252(bytes, length, text);
     }
     return true;

@@ -1,5 +1,6 @@
 /* --set KEY=VALUE. A key is a path through the tree, such as walls.x_min or regions[2].box. */
 #include "keys.h"
+#include "utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,7 +149,7 @@ static HeatStatus assign(const Walk *walk, const char *value)
 HeatStatus heat_case_override(HeatNode *root, const char *setting, HeatPool *pool, HeatError *error)
 {
     const char *value = strchr(setting, '=');
-    if (!value || value == setting || !heat_case_is_utf8(setting)) {
+    if (!value || value == setting || !heat_utf8_is_valid(setting)) {
         return heat_fail(error, HEAT_BAD_INPUT, "--set %.100s: must be KEY=VALUE, in UTF-8",
                          setting);
     }

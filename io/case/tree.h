@@ -71,8 +71,6 @@ void heat_node_record(const HeatNode *node, HeatError *error, const char *format
  * Windows-1252. False if the bytes are not text. */
 bool heat_case_decode(const unsigned char *bytes, size_t length, HeatText *text);
 
-bool heat_case_is_utf8(const char *text);
-
 /* Puts '?' for control characters and broken sequences. */
 void heat_case_make_printable(char *message);
 

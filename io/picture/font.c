@@ -1,6 +1,7 @@
 #include "font.h"
 
 #include "glyphs.h"
+#include "utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,16 +22,9 @@ typedef struct {
 /* Takes one character off the front. Broken UTF-8 gives one that the font lacks. */
 static uint32_t next_code(const char **text)
 {
-    const uint32_t first = (unsigned char)*(*text)++;
-    if (first < 0xc0) {
-        return first;
-    }
-    int more = 1 + (first >= 0xe0) + (first >= 0xf0);
-    uint32_t code = first & (0x3fU >> more);
-    for (; more > 0 && (**text & 0xc0) == 0x80; more--) {
-        code = code << 6 | (uint32_t)(*(*text)++ & 0x3f);
-    }
-    return more ? 0xfffd : code;
+    const HeatCharacter character = heat_utf8_first(*text);
+    *text += character.length;
+    return character.code;
 }
 
 static HeatPoint to_pixels(const Pen *pen, HeatPoint point)

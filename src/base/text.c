@@ -1,8 +1,11 @@
 #include "text.h"
 
+#include "utf8.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool reserve(HeatText *text, size_t more)
 {
@@ -33,6 +36,32 @@ void heat_text_add(HeatText *text, const char *format, ...)
     vsnprintf(text->chars + text->length, (size_t)more + 1, format, arguments);
     va_end(arguments);
     text->length += (size_t)more;
+}
+
+void heat_text_append(HeatText *text, const char *chars, size_t count)
+{
+    if (text->failed || !reserve(text, count)) {
+        text->failed = true;
+        return;
+    }
+    memcpy(text->chars + text->length, chars, count);
+    text->length += count;
+    text->chars[text->length] = '\0';
+}
+
+int heat_text_add_printable(HeatText *text, const char *words)
+{
+    int characters = 0;
+    for (; *words; characters++) {
+        const HeatCharacter character = heat_utf8_first(words);
+        if (character.is_broken || character.is_control) {
+            heat_text_add(text, "%s", character.is_broken ? HEAT_UTF8_REPLACEMENT : " ");
+        } else {
+            heat_text_append(text, words, (size_t)character.length);
+        }
+        words += character.length;
+    }
+    return characters;
 }
 
 void heat_text_add_bytes(HeatText *text, double bytes)

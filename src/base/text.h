@@ -15,6 +15,14 @@ typedef struct {
 
 void heat_text_add(HeatText *text, const char *format, ...) HEAT_PRINTF(2, 3);
 
+/* Adds `count` characters as they are, much faster than a format does. */
+void heat_text_append(HeatText *text, const char *chars, size_t count);
+
+/* Adds a user's words to a text for a terminal: a control character, which could move the cursor
+ * or change colours, becomes a space, and what is not UTF-8 becomes U+FFFD. Returns the number of
+ * characters. */
+int heat_text_add_printable(HeatText *text, const char *words);
+
 /* Adds a size as people write it: "512 B", "1.5 GiB". */
 void heat_text_add_bytes(HeatText *text, double bytes);
 

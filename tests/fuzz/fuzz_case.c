@@ -2,6 +2,7 @@
  * The input is a case and then its overrides, each after a '`'. */
 #include "case/load.h"
 #include "case/tree.h"
+#include "utf8.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             read_back(&(HeatCaseInput){0}, problem);
             read_back(&input, problem);
         } else {
-            require(error.status == HEAT_BAD_INPUT && heat_case_is_utf8(error.message), &error);
+            require(error.status == HEAT_BAD_INPUT && heat_utf8_is_valid(error.message), &error);
         }
         heat_case_destroy(problem);
     }

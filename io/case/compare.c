@@ -39,10 +39,8 @@ static const HeatNode *difference(const HeatKey *key, const HeatNode *a, const H
     return found ? found : difference(key, a, b);
 }
 
-HeatStatus heat_case_compare(const HeatNode *root, const HeatNode *stored, bool *changed,
-                             HeatError *error)
+HeatStatus heat_case_compare(const HeatNode *root, const HeatNode *stored, HeatError *error)
 {
-    *changed = false;
     for (const HeatKey *key = heat_key_root()->keys; key->name; key++) {
         const HeatNode *found =
             difference(key, heat_node_find(root, key->name), heat_node_find(stored, key->name));
@@ -57,7 +55,6 @@ HeatStatus heat_case_compare(const HeatNode *root, const HeatNode *stored, bool 
                                                   : "differs from the case of",
                                     stored->file);
         }
-        *changed = *changed || found;
     }
     return HEAT_OK;
 }

@@ -61,7 +61,6 @@ HeatStatus heat_case_override(HeatNode *root, const char *setting, HeatPool *poo
 HeatStatus heat_case_conform(HeatNode *root, HeatError *error);
 
 /* Refuses a conformed tree that differs from a checkpoint's in more than a restart may change. */
-HeatStatus heat_case_compare(const HeatNode *root, const HeatNode *stored, bool *changed,
-                             HeatError *error);
+HeatStatus heat_case_compare(const HeatNode *root, const HeatNode *stored, HeatError *error);
 
 #endif

@@ -107,14 +107,13 @@ static HeatStatus read_tree(const HeatCaseInput *input, const HeatStoredCase *st
     return heat_case_conform(root, error);
 }
 
-static HeatStatus compare(const HeatNode *root, const HeatStoredCase *stored, bool *changed,
-                          HeatError *error)
+static HeatStatus compare(const HeatNode *root, const HeatStoredCase *stored, HeatError *error)
 {
     HeatPool pool = {0};
     HeatNode before;
     HeatStatus status = parse(&before, stored->name, stored->text, &pool, error);
     status = status == HEAT_OK ? heat_case_conform(&before, error) : status;
-    status = status == HEAT_OK ? heat_case_compare(root, &before, changed, error) : status;
+    status = status == HEAT_OK ? heat_case_compare(root, &before, error) : status;
     heat_pool_free(&pool);
     return status;
 }
@@ -130,7 +129,7 @@ static HeatStatus keep_text(OwnedCase *owned, const HeatNode *root, HeatError *e
 }
 
 static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatStoredCase *stored,
-                       const char *case_path, bool *changed, HeatError *error)
+                       const char *case_path, HeatError *error)
 {
     const char *name = name_of(input, stored);
     owned->problem.name = heat_pool_copy(&owned->pool, name, strlen(name), error);
@@ -139,7 +138,8 @@ static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatS
     }
     HeatNode root = {0};
     HEAT_TRY(read_tree(input, stored, owned, &root, error));
-    HEAT_TRY(stored && changed ? compare(&root, stored, changed, error) : HEAT_OK);
+    const bool may_differ = input->path || input->text || input->override_count > 0;
+    HEAT_TRY(stored && may_differ ? compare(&root, stored, error) : HEAT_OK);
     const HeatBuilder builder = {.problem = &owned->problem,
                                  .root = &root,
                                  .case_path = case_path,
@@ -150,16 +150,15 @@ static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatS
     return keep_text(owned, &root, error);
 }
 
-/* With `changed` NULL, nothing is compared. */
 static HeatStatus create(const HeatCaseInput *input, const HeatStoredCase *stored,
-                         const char *case_path, HeatCase **loaded, bool *changed, HeatError *error)
+                         const char *case_path, HeatCase **loaded, HeatError *error)
 {
     *loaded = NULL;
     OwnedCase *owned = heat_allocate(1, sizeof *owned, error);
     if (!owned) {
         return HEAT_FAILED;
     }
-    const HeatStatus status = fill(owned, input, stored, case_path, changed, error);
+    const HeatStatus status = fill(owned, input, stored, case_path, error);
     if (status == HEAT_OK) {
         *loaded = &owned->problem;
     } else {
@@ -170,10 +169,9 @@ static HeatStatus create(const HeatCaseInput *input, const HeatStoredCase *store
 }
 
 HeatStatus heat_case_read(const HeatCaseInput *input, const HeatStoredCase *stored,
-                          HeatCase **loaded, bool *changed, HeatError *error)
+                          HeatCase **loaded, HeatError *error)
 {
-    bool unwanted = false;
-    return create(input, stored, input->path, loaded, changed ? changed : &unwanted, error);
+    return create(input, stored, input->path, loaded, error);
 }
 
 void heat_case_destroy(HeatCase *problem)
@@ -187,22 +185,20 @@ void heat_case_destroy(HeatCase *problem)
 
 /* Gives the other ranks rank 0's case, in the form in which a checkpoint would. */
 static HeatStatus share(HeatComm *comm, const char *case_path, const char *name, HeatCase **loaded,
-                        bool *changed, HeatError *error)
+                        HeatError *error)
 {
-    int64_t facts[5] = {0};
+    int64_t facts[4] = {0}; /* the grid's counts, and the bytes of the text */
     if (*loaded) {
         memcpy(facts, (*loaded)->grid.count, sizeof(*loaded)->grid.count);
         facts[3] = (int64_t)strlen((*loaded)->text) + 1;
-        facts[4] = *changed;
     }
     heat_comm_broadcast(comm, facts, sizeof facts);
-    *changed = facts[4] != 0;
     char *received = *loaded ? NULL : heat_allocate((size_t)facts[3], 1, error);
     if (heat_comm_agree(comm, error) == HEAT_OK) {
         heat_comm_broadcast(comm, *loaded ? (*loaded)->text : received, (size_t)facts[3]);
         if (received) {
             const HeatStoredCase stored = {name, received, {facts[0], facts[1], facts[2]}};
-            create(&(HeatCaseInput){0}, &stored, case_path, loaded, NULL, error);
+            create(&(HeatCaseInput){0}, &stored, case_path, loaded, error);
         }
     }
     free(received);
@@ -210,16 +206,14 @@ static HeatStatus share(HeatComm *comm, const char *case_path, const char *name,
 }
 
 HeatStatus heat_case_reload(HeatComm *comm, const HeatCaseInput *input,
-                            const HeatStoredCase *stored, HeatCase **loaded, bool *changed,
-                            HeatError *error)
+                            const HeatStoredCase *stored, HeatCase **loaded, HeatError *error)
 {
     *loaded = NULL;
-    *changed = false;
     if (comm->rank == 0) {
-        heat_case_read(input, stored, loaded, changed, error);
+        heat_case_read(input, stored, loaded, error);
     }
     if (heat_comm_agree(comm, error) != HEAT_OK ||
-        share(comm, input->path, name_of(input, stored), loaded, changed, error) != HEAT_OK) {
+        share(comm, input->path, name_of(input, stored), loaded, error) != HEAT_OK) {
         heat_case_destroy(*loaded);
         *loaded = NULL;
     }
@@ -229,6 +223,5 @@ HeatStatus heat_case_reload(HeatComm *comm, const HeatCaseInput *input,
 HeatStatus heat_case_load(HeatComm *comm, const HeatCaseInput *input, HeatCase **loaded,
                           HeatError *error)
 {
-    bool changed = false;
-    return heat_case_reload(comm, input, NULL, loaded, &changed, error);
+    return heat_case_reload(comm, input, NULL, loaded, error);
 }

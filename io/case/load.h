@@ -29,15 +29,14 @@ HeatStatus heat_case_load(HeatComm *comm, const HeatCaseInput *input, HeatCase *
 
 /* The case with which to go on from a checkpoint: the user's, or with neither file nor text the
  * stored one, and then the overrides. It may differ from the stored one in `solve`, `probes` and
- * `output`, which sets `*changed`; any other difference is bad input. The image and the initial
- * field are not opened, and need not exist. Collective, as heat_case_load. */
+ * `output`; any other difference is bad input, as is a grid of another shape than the stored field.
+ * The image and the initial field are not opened, and need not exist. Collective, as above. */
 HeatStatus heat_case_reload(HeatComm *comm, const HeatCaseInput *input,
-                            const HeatStoredCase *stored, HeatCase **loaded, bool *changed,
-                            HeatError *error);
+                            const HeatStoredCase *stored, HeatCase **loaded, HeatError *error);
 
-/* The same for one process, which needs no MPI. `stored` may be NULL, and then so may `changed`. */
+/* The same for one process, which needs no MPI. `stored` may be NULL. */
 HeatStatus heat_case_read(const HeatCaseInput *input, const HeatStoredCase *stored,
-                          HeatCase **loaded, bool *changed, HeatError *error);
+                          HeatCase **loaded, HeatError *error);
 
 void heat_case_destroy(HeatCase *problem); /* NULL is allowed */
 

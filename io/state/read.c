@@ -68,13 +68,7 @@ HeatStatus heat_state_load_case(HeatComm *comm, const HeatStateReader *reader,
 {
     const int64_t *count = reader->header.count;
     const HeatStoredCase stored = {reader->path, reader->case_text, {count[0], count[1], count[2]}};
-    bool changed;
-    HEAT_TRY(heat_case_reload(comm, input, &stored, problem, &changed, error));
-    if (memcmp((*problem)->grid.count, count, sizeof stored.count) != 0) {
-        return heat_fail(error, HEAT_BAD_INPUT, "%s is damaged: /temperature does not fit its case",
-                         reader->path);
-    }
-    return HEAT_OK;
+    return heat_case_reload(comm, input, &stored, problem, error);
 }
 
 static HeatBox grid_of(const HeatStateReader *reader)

@@ -83,7 +83,7 @@ HeatStatus heat_state_open(HeatComm *comm, const char *path, HeatStateReader *re
                            HeatError *error);
 void heat_state_close(HeatStateReader *reader); /* not collective; a reader of {0} is closed */
 
-/* The case to go on with, as heat_case_reload gives it. Destroy `*problem` even after a failure. */
+/* The case to go on with, as heat_case_reload gives it. */
 HeatStatus heat_state_load_case(HeatComm *comm, const HeatStateReader *reader,
                                 const HeatCaseInput *input, HeatCase **problem, HeatError *error);
 

@@ -22,9 +22,8 @@ static void read_back(const HeatCaseInput *input, const HeatCase *problem)
     const HeatStoredCase stored = {"stored", problem->text, {count[0], count[1], count[2]}};
     HeatError error = {0};
     HeatCase *again = NULL;
-    bool changed = true;
-    require(heat_case_read(input, &stored, &again, &changed, &error) == HEAT_OK, &error);
-    require(!changed && strcmp(again->text, problem->text) == 0, &error);
+    require(heat_case_read(input, &stored, &again, &error) == HEAT_OK, &error);
+    require(strcmp(again->text, problem->text) == 0, &error);
     heat_case_destroy(again);
 }
 
@@ -40,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
         HeatError error = {0};
         HeatCase *problem = NULL;
-        if (heat_case_read(&input, NULL, &problem, NULL, &error) == HEAT_OK) {
+        if (heat_case_read(&input, NULL, &problem, &error) == HEAT_OK) {
             read_back(&(HeatCaseInput){0}, problem);
             read_back(&input, problem);
         } else {

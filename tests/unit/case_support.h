@@ -25,12 +25,11 @@ static inline HeatCaseInput input_of(const char *const *words)
     return input;
 }
 
-static inline HeatCase *accept_case(HeatCaseInput input, const HeatStoredCase *stored,
-                                    bool *changed)
+static inline HeatCase *accept_case(HeatCaseInput input, const HeatStoredCase *stored)
 {
     HeatError error = {0};
     HeatCase *problem = NULL;
-    if (heat_case_read(&input, stored, &problem, changed, &error) != HEAT_OK) {
+    if (heat_case_read(&input, stored, &problem, &error) != HEAT_OK) {
         fail_msg("refused: %s", error.message);
         abort();
     }
@@ -49,7 +48,7 @@ static inline void assert_refused(HeatCaseInput input, const HeatStoredCase *sto
 {
     HeatError error = {0};
     HeatCase *problem = NULL;
-    const HeatStatus status = heat_case_read(&input, stored, &problem, NULL, &error);
+    const HeatStatus status = heat_case_read(&input, stored, &problem, &error);
     assert_holds(error.message, part);
     assert_int_equal(status, HEAT_BAD_INPUT);
     assert_null(problem);

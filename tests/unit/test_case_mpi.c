@@ -61,10 +61,8 @@ static void an_extension_is_kept_by_the_next_restart(void **state)
     assert_int_equal(heat_case_load(*state, &inputs[0], &cases[0], &error), HEAT_OK);
     for (int n = 1; n < 3; n++) {
         const HeatStoredCase stored = {"old.h5", cases[n - 1]->text, {1000, 200, 1}};
-        bool changed = n != 1;
-        assert_int_equal(heat_case_reload(*state, &inputs[n], &stored, &cases[n], &changed, &error),
-                         HEAT_OK);
-        assert_true(changed == (n == 1) && cases[n]->solve.steps == 9);
+        assert_int_equal(heat_case_reload(*state, &inputs[n], &stored, &cases[n], &error), HEAT_OK);
+        assert_int_equal(cases[n]->solve.steps, 9);
     }
     for (int n = 0; n < 3; n++) {
         heat_case_destroy(cases[n]);

@@ -27,7 +27,7 @@ static const char everything[] =
 
 static const char bar[] = "grid: {cells: [10]}\nwalls: {x_min: {temperature: 1}}\n";
 
-#define READ(...) accept_case(INPUT(__VA_ARGS__), NULL, NULL)
+#define READ(...) accept_case(INPUT(__VA_ARGS__), NULL)
 
 static void assert_body_of_everything(const HeatCase *c)
 {
@@ -197,11 +197,11 @@ static void text_survives_an_override_and_the_stored_form(void **state)
     }
 }
 
-static bool changes(HeatCaseInput input, const HeatStoredCase *stored)
+static void assert_goes_on_as_stored(HeatCaseInput input, const HeatStoredCase *stored)
 {
-    bool changed = false;
-    heat_case_destroy(accept_case(input, stored, &changed));
-    return changed;
+    HeatCase *c = accept_case(input, stored);
+    assert_true(c->solve.end_time == 32 && c->probe_count == 1 && c->initial.value == 20);
+    heat_case_destroy(c);
 }
 
 static void a_restart_may_change_only_solve_probes_and_output(void **state)
@@ -209,12 +209,13 @@ static void a_restart_may_change_only_solve_probes_and_output(void **state)
     (void)state;
     HeatCase *first = READ(everything, "grid.cells=[12,20]");
     const HeatStoredCase stored = {"old.h5", first->text, {12, 20, 1}};
-    assert_false(changes(INPUT(NULL), &stored));
-    assert_false(changes(INPUT(NULL, "grid.cells=[12,20]"), &stored));
-    assert_false(changes(INPUT(everything, "grid.cells=[12,20]", "initial=2E1"), &stored));
-    assert_true(changes(INPUT(NULL, "solve.end_time=64"), &stored));
-    assert_true(changes(INPUT(NULL, "probes=null"), &stored));
-    assert_true(changes(INPUT(NULL, "output.csv=false"), &stored));
+    assert_goes_on_as_stored(INPUT(NULL), &stored);
+    assert_goes_on_as_stored(INPUT(NULL, "grid.cells=[12,20]"), &stored);
+    assert_goes_on_as_stored(INPUT(everything, "grid.cells=[12,20]", "initial=2E1"), &stored);
+    HeatCase *c =
+        accept_case(INPUT(NULL, "solve.end_time=64", "probes=null", "output.csv=false"), &stored);
+    assert_true(c->solve.end_time == 64 && c->probe_count == 0 && !c->output.csv);
+    heat_case_destroy(c);
     assert_refused(INPUT(everything), &stored,
                    "case text:2: grid.cells[0]: differs from the case of old.h5");
     assert_refused(INPUT(NULL, "materials.board.conductivity=[20,0.4]"), &stored,
@@ -237,7 +238,7 @@ static void a_restart_opens_neither_image_nor_initial_field(void **state)
         "old.h5",
         "{grid: {image: gone.tiff, size: [1, 1, 1]}, initial: gone.h5, solve: {steps: 1}}",
         {2, 4, 8}};
-    HeatCase *c = accept_case(INPUT(NULL), &stored, NULL);
+    HeatCase *c = accept_case(INPUT(NULL), &stored);
     assert_true(c->grid.dims == 3 && c->grid.spacing[2] == 0.125);
     assert_string_equal(c->initial_file.dataset, "/temperature");
     heat_case_destroy(c);

@@ -149,15 +149,3 @@ int heat_decomp_neighbour(const HeatDecomp *decomp, int rank, const int step[3])
     }
     return rank_at(decomp, at);
 }
-
-int heat_decomp_owner(const HeatDecomp *decomp, const int64_t cell[3])
-{
-    int at[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const int64_t small = decomp->count[axis] / decomp->parts[axis];
-        const int64_t large_blocks = decomp->count[axis] % decomp->parts[axis];
-        const bool in_large = cell[axis] < large_blocks * (small + 1);
-        at[axis] = (int)(in_large ? cell[axis] / (small + 1) : (cell[axis] - large_blocks) / small);
-    }
-    return rank_at(decomp, at);
-}

@@ -26,7 +26,4 @@ HeatBox heat_decomp_box(const HeatDecomp *decomp, int rank);
  * is none, as for an idle rank. It may be `rank` itself. */
 int heat_decomp_neighbour(const HeatDecomp *decomp, int rank, const int step[3]);
 
-/* The rank that owns a cell of the grid. */
-int heat_decomp_owner(const HeatDecomp *decomp, const int64_t cell[3]);
-
 #endif

@@ -7,6 +7,10 @@
 
 #include <cmocka.h>
 
+enum {
+    SIDE = 9 /* the longest of a random grid */
+};
+
 static const int any[3] = {0};
 
 static HeatGrid grid_of(int64_t nx, int64_t ny, int64_t nz)
@@ -55,7 +59,7 @@ static void counts_beyond_32_bits_are_split_whole(void **unused)
     (void)unused;
     const HeatDecomp decomp = split(grid_of(10000000001, 1, 1), 2);
     assert_int_equal(heat_decomp_box(&decomp, 1).lo[0], 5000000001);
-    assert_int_equal(heat_decomp_owner(&decomp, (int64_t[]){5000000000, 0, 0}), 0);
+    assert_int_equal(heat_decomp_box(&decomp, 1).hi[0], 10000000001);
     assert_parts(split(grid_of(50000, 50000, 50000), 1000000), 100, 100, 100);
 }
 
@@ -79,31 +83,48 @@ static void a_split_that_does_not_fit_is_bad_input(void **unused)
     }
 }
 
-/* Counts, cell by cell, the faces between two ranks, and checks owners and neighbours on the way.
- */
-static int count_cut_faces(const HeatDecomp *decomp)
+/* Notes each cell's rank. Every cell must have exactly one, and rank 0 the most. */
+static void find_owners(const HeatDecomp *decomp, HeatBox grid, int *owners)
 {
-    int faces = 0;
+    for (int64_t n = 0; n < heat_box_count(grid); n++) {
+        owners[n] = -1;
+    }
     int64_t cells = 0;
     for (int rank = 0; rank < decomp->ranks; rank++) {
         const HeatBox box = heat_decomp_box(decomp, rank);
         cells += heat_box_count(box);
         assert_true(heat_box_count(box) <= heat_box_count(heat_decomp_box(decomp, 0)));
         HEAT_FOR_CELLS (box, i, j, k) {
-            assert_int_equal(heat_decomp_owner(decomp, (int64_t[]){i, j, k}), rank);
-            for (int axis = 0; axis < 3; axis++) {
-                int64_t next[3] = {i, j, k};
-                int step[3] = {0};
-                step[axis] = ++next[axis] == box.hi[axis];
-                const bool at_wall = next[axis] == decomp->count[axis] && !decomp->periodic[axis];
-                next[axis] %= decomp->count[axis];
-                const int owner = at_wall ? -1 : heat_decomp_owner(decomp, next);
-                assert_int_equal(heat_decomp_neighbour(decomp, rank, step), owner);
-                faces += !at_wall && owner != rank;
-            }
+            assert_true(heat_box_holds(grid, i, j, k));
+            assert_int_equal(owners[heat_box_offset(grid, i, j, k)], -1);
+            owners[heat_box_offset(grid, i, j, k)] = rank;
         }
     }
-    assert_int_equal(cells, decomp->count[0] * decomp->count[1] * decomp->count[2]);
+    assert_int_equal(cells, heat_box_count(grid));
+}
+
+/* Counts, cell by cell, the faces between two ranks, and checks the neighbours on the way. */
+static int count_cut_faces(const HeatDecomp *decomp)
+{
+    const HeatBox grid = heat_box_of_size(decomp->count[0], decomp->count[1], decomp->count[2]);
+    int owners[SIDE * SIDE * SIDE] = {0};
+    find_owners(decomp, grid, owners);
+    int faces = 0;
+    HEAT_FOR_CELLS (grid, i, j, k) {
+        const int rank = owners[heat_box_offset(grid, i, j, k)];
+        const HeatBox box = heat_decomp_box(decomp, rank);
+        for (int axis = 0; axis < 3; axis++) {
+            int64_t next[3] = {i, j, k};
+            int step[3] = {0};
+            step[axis] = ++next[axis] == box.hi[axis];
+            const bool at_wall = next[axis] == decomp->count[axis] && !decomp->periodic[axis];
+            next[axis] %= decomp->count[axis];
+            const int owner =
+                at_wall ? -1 : owners[heat_box_offset(grid, next[0], next[1], next[2])];
+            assert_int_equal(heat_decomp_neighbour(decomp, rank, step), owner);
+            faces += !at_wall && owner != rank;
+        }
+    }
     return faces;
 }
 
@@ -114,7 +135,7 @@ static void no_other_split_has_more_ranks_or_less_traffic(void **unused)
     for (int trial = 0; trial < 300; trial++) {
         HeatGrid grid = {.dims = 3};
         for (int axis = 0; axis < 3; axis++) {
-            grid.count[axis] = 1 + rand() % 9;
+            grid.count[axis] = 1 + rand() % SIDE;
             grid.periodic[axis] = rand() % 3 == 0;
         }
         const HeatDecomp best = split(grid, 1 + rand() % 40);

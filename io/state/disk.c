@@ -95,21 +95,52 @@ int heat_disk_publish(const char *temporary, const char *path)
     return 0;
 }
 
+HeatStatus heat_draft_open(HeatDraft *draft, const char *path, HeatError *error)
+{
+    *draft = (HeatDraft){.path = path, .temporary = heat_path_temporary(path)};
+    draft->file = fopen(draft->temporary.chars, "wbe");
+    return draft->file ? HEAT_OK : heat_draft_fail(draft, error);
+}
+
+HeatStatus heat_draft_fail(const HeatDraft *draft, HeatError *error)
+{
+    return heat_disk_report(errno ? errno : EIO, draft->path, error);
+}
+
+HeatStatus heat_draft_close(HeatDraft *draft, HeatError *error)
+{
+    if (!draft->file) {
+        return error->status;
+    }
+    if (fflush(draft->file) != 0 || fsync(fileno(draft->file)) != 0) {
+        heat_draft_fail(draft, error);
+    }
+    if (fclose(draft->file) != 0) {
+        heat_draft_fail(draft, error);
+    }
+    draft->file = NULL;
+    if (error->status == HEAT_OK) {
+        heat_disk_report(heat_disk_publish(draft->temporary.chars, draft->path), draft->path,
+                         error);
+    }
+    if (error->status != HEAT_OK) {
+        unlink(draft->temporary.chars);
+    }
+    return error->status;
+}
+
 HeatStatus heat_disk_save(const char *path, const char *text, HeatError *error)
 {
-    const HeatPath temporary = heat_path_temporary(path);
-    const int descriptor = open(temporary.chars, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (descriptor < 0) {
-        return heat_disk_report(errno, path, error);
+    HeatError own = {0}; /* the summary of a failed run is saved too */
+    HeatDraft draft;
+    heat_draft_open(&draft, path, &own);
+    if (draft.file && fputs(text, draft.file) < 0) {
+        heat_draft_fail(&draft, &own);
     }
-    int failure = heat_disk_write(descriptor, text, (int64_t)strlen(text), 0);
-    const int closing = heat_disk_close(descriptor);
-    failure = failure ? failure : closing;
-    failure = failure ? failure : heat_disk_publish(temporary.chars, path);
-    if (failure) {
-        unlink(temporary.chars);
+    if (heat_draft_close(&draft, &own) != HEAT_OK) {
+        heat_error_record(error, own.status, "%s", own.message);
     }
-    return heat_disk_report(failure, path, error);
+    return error->status;
 }
 
 char *heat_disk_load(const char *path)

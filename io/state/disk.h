@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define HEAT_TEMPORARY_SUFFIX ".partial"
 
@@ -31,6 +32,22 @@ int heat_disk_close(int descriptor);
 
 /* Renames a synced file, and syncs its folder so that the new name outlives a power cut. */
 int heat_disk_publish(const char *temporary, const char *path);
+
+/* A file that is written under a temporary name, and takes its own only when it is whole. */
+typedef struct {
+    FILE *file;
+    const char *path; /* the caller's */
+    HeatPath temporary;
+} HeatDraft;
+
+/* Whether or not this succeeds, heat_draft_close must follow. */
+HeatStatus heat_draft_open(HeatDraft *draft, const char *path, HeatError *error);
+
+/* Records that a write has just failed, with errno as the cause. */
+HeatStatus heat_draft_fail(const HeatDraft *draft, HeatError *error);
+
+/* Publishes the file. If `error` holds a failure, it is removed, and an older one stays. */
+HeatStatus heat_draft_close(HeatDraft *draft, HeatError *error);
 
 /* Replaces a small file all at once. */
 HeatStatus heat_disk_save(const char *path, const char *text, HeatError *error);

@@ -1,5 +1,6 @@
 /* Voxels with no structure around them: a raw file, or the body of a large ImageJ stack. */
 #include "reader.h"
+#include "state/disk.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,15 +21,11 @@ static HeatStatus read_run(const Raw *raw, int64_t first, int64_t count, uint16_
 {
     const HeatRawLayout *layout = &raw->layout;
     unsigned char *bytes = (unsigned char *)labels;
-    for (int64_t done = 0; done < count * layout->bytes;) {
-        const ssize_t got =
-            pread(raw->descriptor, bytes + done, (size_t)(count * layout->bytes - done),
-                  layout->offset + first * layout->bytes + done);
-        if (got == 0 || (got < 0 && errno != EINTR)) {
-            return heat_volume_refuse(error, layout->path, "%s",
-                                      got ? strerror(errno) : "the file is truncated");
-        }
-        done += heat_most(got, 0);
+    const int failure = heat_disk_read(raw->descriptor, bytes, count * layout->bytes,
+                                       layout->offset + first * layout->bytes);
+    if (failure) {
+        return heat_volume_refuse(error, layout->path, "%s",
+                                  failure == ENODATA ? "the file is truncated" : strerror(failure));
     }
     /* Backwards, so that bytes can widen in place. */
     const bool big = layout->big_endian;

@@ -3,8 +3,7 @@
 #define HEAT_STATE_FORMAT_H
 
 #include "arrays.h"
-
-#include <hdf5.h>
+#include "hdf5_support.h"
 
 /* Where the numbers go that are written after the structure. An offset of 0: no such array. */
 typedef struct {
@@ -35,21 +34,5 @@ hid_t heat_format_number_type(HeatFileArray array);
 
 /* The extents of a box of an array, slowest first. Returns how many there are. */
 int heat_format_shape(HeatFileArray array, HeatBox box, hsize_t shape[4]);
-
-/* File access properties, to be closed by the caller. */
-hid_t heat_format_access(void);
-
-/* HDF5 prints its errors unless told not to. The setting is the whole process's, so it is put back
- * for the program that embeds us. */
-typedef struct {
-    H5E_auto2_t print;
-    void *context;
-} HeatHdf5Voice;
-
-HeatHdf5Voice heat_hdf5_silence(void);
-void heat_hdf5_restore(HeatHdf5Voice voice);
-
-/* Closes an identifier of any kind, unless it is the negative one of a failed call. */
-void heat_hdf5_close(hid_t identifier);
 
 #endif

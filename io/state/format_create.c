@@ -152,7 +152,7 @@ static bool build(const char *path, HeatSkeleton *skeleton, const HeatFileConten
                   HeatFileLayout *layout)
 {
     const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
-    const hid_t access = heat_format_access();
+    const hid_t access = heat_hdf5_access();
     H5Pset_attr_phase_change(creation, 64, 48); /* the root's attributes stay in its header */
     /* From version 1.8 on, HDF5's own structures carry checksums. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);

@@ -172,7 +172,7 @@ static herr_t note_truncation(unsigned depth, const H5E_error2_t *entry, void *i
 HeatStatus heat_format_read(HeatStateReader *reader, HeatError *error)
 {
     const HeatHdf5Voice voice = heat_hdf5_silence();
-    const hid_t access = heat_format_access();
+    const hid_t access = heat_hdf5_access();
     const hid_t file = H5Fopen(reader->path, H5F_ACC_RDONLY, access);
     if (file < 0) {
         bool is_truncated = false;

@@ -6,7 +6,7 @@ bool heat_parallel_open(HeatComm *comm, const char *path, HeatBox grid, HeatBox 
                         HeatParallelFile *file)
 {
     file->voice = heat_hdf5_silence();
-    const hid_t access = heat_format_access();
+    const hid_t access = heat_hdf5_access();
     H5Pset_fapl_mpio(access, comm->mpi, MPI_INFO_NULL);
     H5Pset_all_coll_metadata_ops(access, true); /* one rank reads the structure for all */
     file->file = H5Fopen(path, H5F_ACC_RDWR, access);

@@ -1,8 +1,8 @@
 /* An HDF5 dataset, as labels or as doubles. Each rank opens the file alone, without MPI-IO. */
+#include "hdf5_support.h"
 #include "reader.h"
 #include "text.h"
 
-#include <hdf5.h>
 #include <stdlib.h>
 
 enum {
@@ -29,16 +29,13 @@ static HeatStatus read_doubles(void *context, HeatBox part, void *values, HeatEr
     if (heat_box_is_empty(part)) {
         return HEAT_OK;
     }
-    bool good = false;
-    H5E_BEGIN_TRY
-    {
-        const hid_t memory = H5Screate_simple(from->rank, extent, NULL);
-        good = H5Sselect_hyperslab(from->space, H5S_SELECT_SET, start, NULL, extent, NULL) >= 0 &&
-               H5Dread(from->dataset, H5T_NATIVE_DOUBLE, memory, from->space, H5P_DEFAULT,
-                       values) >= 0;
-        H5Sclose(memory);
-    }
-    H5E_END_TRY;
+    const HeatHdf5Voice voice = heat_hdf5_silence();
+    const hid_t memory = H5Screate_simple(from->rank, extent, NULL);
+    const bool good =
+        H5Sselect_hyperslab(from->space, H5S_SELECT_SET, start, NULL, extent, NULL) >= 0 &&
+        H5Dread(from->dataset, H5T_NATIVE_DOUBLE, memory, from->space, H5P_DEFAULT, values) >= 0;
+    heat_hdf5_close(memory);
+    heat_hdf5_restore(voice);
     return good ? HEAT_OK
                 : heat_volume_refuse(error, from->array->path,
                                      "cannot read '%s': it is damaged, or compressed with a filter "
@@ -71,13 +68,11 @@ static HeatStatus read_labels(void *context, HeatBox box, void *values, HeatErro
 static void close_dataset(void *context)
 {
     Dataset *from = context;
-    H5E_BEGIN_TRY
-    {
-        H5Sclose(from->space);
-        H5Dclose(from->dataset);
-        H5Fclose(from->file);
-    }
-    H5E_END_TRY;
+    const HeatHdf5Voice voice = heat_hdf5_silence();
+    heat_hdf5_close(from->space);
+    heat_hdf5_close(from->dataset);
+    heat_hdf5_close(from->file);
+    heat_hdf5_restore(voice);
     free(from);
 }
 
@@ -109,10 +104,7 @@ static HeatStatus refuse_name(const Dataset *from, HeatError *error)
 
 static HeatStatus find_dataset(Dataset *from, HeatError *error)
 {
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
-    H5Pset_file_locking(access, false, true); /* some parallel file systems have no locks */
-#endif
+    const hid_t access = heat_hdf5_access();
     H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
     from->file = H5Fopen(from->array->path, H5F_ACC_RDONLY, access);
     H5Pclose(access);
@@ -163,12 +155,9 @@ HeatStatus heat_dataset_open(const HeatArrayFile *array, bool as_labels, HeatVol
     *from = (Dataset){.array = array, .file = -1, .dataset = -1, .space = -1};
     volume->source = (HeatSource){as_labels ? read_labels : read_doubles, from};
     volume->close = close_dataset;
-    HeatStatus status = HEAT_OK;
-    H5E_BEGIN_TRY
-    {
-        status = find_dataset(from, error);
-        status = status == HEAT_OK ? measure(from, volume->count, error) : status;
-    }
-    H5E_END_TRY;
+    const HeatHdf5Voice voice = heat_hdf5_silence();
+    HeatStatus status = find_dataset(from, error);
+    status = status == HEAT_OK ? measure(from, volume->count, error) : status;
+    heat_hdf5_restore(voice);
     return status;
 }

@@ -63,8 +63,8 @@ static HeatStatus take_split(HeatDecomp *decomp, const int wanted[3], HeatError 
             return heat_fail(error, HEAT_BAD_INPUT,
                              "--split %dx%dx%d asks for %d parts along %c, where the grid has "
                              "%" PRId64 " cell%s",
-                             parts[0], parts[1], parts[2], parts[axis], "xyz"[axis],
-                             decomp -> count[axis], decomp -> count[axis] == 1 ? "" : "s");
+                             parts[0], parts[1], parts[2], parts[axis], 'x' + axis,
+                             decomp->count[axis], decomp->count[axis] == 1 ? "" : "s");
         }
     }
     const double needed = (double)parts[0] * parts[1] * parts[2];

@@ -197,7 +197,7 @@ static HeatStatus read_probe(const HeatBuilder *builder, const HeatNode *node, H
             return heat_build_refuse(builder, node,
                                      "%c = %.12g is outside the grid, which spans %.12g to %.12g; "
                                      "move the probe, or drop all with --set probes=null",
-                                     "xyz"[axis], probe -> at[axis], lo, hi);
+                                     'x' + axis, probe->at[axis], lo, hi);
         }
         probe->at[axis] = fmin(fmax(probe->at[axis], lo), hi);
     }

@@ -1,12 +1,7 @@
 /* `solve` and `output`. */
 #include "build.h"
 #include "load.h"
-
-#ifdef HEAT_HAVE_PNG
-static const bool can_draw = true;
-#else
-static const bool can_draw = false;
-#endif
+#include "picture/picture.h"
 
 static HeatMethod choose_method(const HeatNode *section)
 {
@@ -72,6 +67,7 @@ HeatStatus heat_build_output(const HeatBuilder *builder)
     HeatCase *problem = builder->problem;
     const HeatNode *section = heat_node_find(builder->root, "output");
     const bool fields = heat_build_number(section, "fields", true) != 0;
+    const bool can_draw = heat_picture_is_available();
     const double history_every = takes_cheap_steps(problem->solve.method) ? 1000 : 1;
     problem->output = (HeatOutput){
         .every = (int64_t)heat_build_number(section, "every", 0),

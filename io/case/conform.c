@@ -88,6 +88,7 @@ static bool is_in_range(const HeatKey *key, double value)
 
 static HeatStatus conform_number(const HeatKey *key, HeatNode *node, HeatError *error)
 {
+    static const char variables[] = "xyzt"; /* in the order of their HEAT_USES bits */
     HeatError cause = {0};
     node->is_number = true;
     node->number.text = node->text;
@@ -96,8 +97,8 @@ static HeatStatus conform_number(const HeatKey *key, HeatNode *node, HeatError *
     }
     for (int n = 0; n < 4; n++) {
         if (node->number.uses & ~key->variables & 1U << n) {
-            return heat_node_refuse(node, error, "may not depend on %c, as '%.60s' does", "xyzt"[n],
-                                    node -> text);
+            return heat_node_refuse(node, error, "may not depend on %c, as '%.60s' does",
+                                    variables[n], node->text);
         }
     }
     return is_in_range(key, node->number.value) ? HEAT_OK : refuse_value(key, node, "", error);

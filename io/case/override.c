@@ -108,9 +108,8 @@ static HeatStatus enter(Walk *walk, bool removes)
                                 (int)strcspn(walk->path, "="), walk->path);
     }
     const HeatNodeType type = is_map ? HEAT_NODE_MAP : HEAT_NODE_LIST;
-    if (walk->node->type != type && removes &&
-        !walk->first_created) { /* there is nothing in it to remove */
-        walk->node = NULL;
+    if (walk->node->type != type && removes && !walk->first_created) {
+        walk->node = NULL; /* there is nothing in it to remove */
         return HEAT_OK;
     }
     if (walk->node->type != type) {

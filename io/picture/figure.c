@@ -45,11 +45,11 @@ static HeatRange extent_of(const HeatGrid *grid, int axis)
                               heat_grid_coordinate(grid, axis, last + beyond));
 }
 
-HeatLayout heat_figure_lay_out(const HeatGrid *grid)
+HeatFigureLayout heat_figure_lay_out(const HeatGrid *grid)
 {
-    HeatLayout layout = {.panel_count = grid->dims == 3 ? 3 : 1,
-                         .axis = {{0, 1}, {0, 2}, {1, 2}},
-                         .pixels = {{PLOT_WIDTH, CURVE_HEIGHT}}};
+    HeatFigureLayout layout = {.panel_count = grid->dims == 3 ? 3 : 1,
+                               .axis = {{0, 1}, {0, 2}, {1, 2}},
+                               .pixels = {{PLOT_WIDTH, CURVE_HEIGHT}}};
     if (grid->dims == 1) {
         return layout;
     }
@@ -172,7 +172,8 @@ static void draw_map(HeatCanvas *canvas, const Panel *panel, const HeatGrid *gri
     }
 }
 
-static void write_caption(HeatText *text, const HeatPicture *picture, const HeatLayout *layout)
+static void write_caption(HeatText *text, const HeatPicture *picture,
+                          const HeatFigureLayout *layout)
 {
     const HeatGrid *grid = &picture->problem->grid;
     const HeatState *state = picture->state;
@@ -195,7 +196,8 @@ static void write_caption(HeatText *text, const HeatPicture *picture, const Heat
     heat_text_add(text, "%s", layout->stretched ? "  ·  not to scale" : "");
 }
 
-static void draw_heading(HeatCanvas *canvas, const HeatPicture *picture, const HeatLayout *layout)
+static void draw_heading(HeatCanvas *canvas, const HeatPicture *picture,
+                         const HeatFigureLayout *layout)
 {
     const char *title = *picture->problem->title ? picture->problem->title : "Temperature";
     const double room = canvas->width - 2 * MARGIN;
@@ -213,7 +215,7 @@ static void draw_heading(HeatCanvas *canvas, const HeatPicture *picture, const H
 }
 
 /* Sets the panels side by side, standing on one line. Returns the place of the colour bar. */
-static HeatRectangle place_panels(const HeatGrid *grid, const HeatLayout *layout,
+static HeatRectangle place_panels(const HeatGrid *grid, const HeatFigureLayout *layout,
                                   HeatRange temperatures, Panel *panels)
 {
     HeatRectangle bar = {MARGIN, HEADING + (grid->dims == 3 ? PANEL_HEADING : 0), BAR_WIDTH,
@@ -234,7 +236,7 @@ static HeatRectangle place_panels(const HeatGrid *grid, const HeatLayout *layout
     return bar;
 }
 
-HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatLayout *layout,
+HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigureLayout *layout,
                             const HeatSlice *slices, HeatCanvas *canvas, HeatError *error)
 {
     const HeatGrid *grid = &picture->problem->grid;

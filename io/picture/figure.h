@@ -1,5 +1,4 @@
-/* The page: where its frames go, and the words and marks around them. Nothing here is collective.
- */
+/* The page: where its frames go, and the words and marks around them. Not collective. */
 #ifndef HEAT_FIGURE_H
 #define HEAT_FIGURE_H
 
@@ -10,12 +9,12 @@ typedef struct {
     int axis[3][2];   /* of each panel: across and up */
     int pixels[3][2]; /* its width and height */
     bool stretched;   /* the grid is too slender to show in its true proportions */
-} HeatLayout;
+} HeatFigureLayout;
 
-HeatLayout heat_figure_lay_out(const HeatGrid *grid);
+HeatFigureLayout heat_figure_lay_out(const HeatGrid *grid);
 
 /* Creates the canvas and draws on it, from a slice for each panel. */
-HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatLayout *layout,
+HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigureLayout *layout,
                             const HeatSlice *slices, HeatCanvas *canvas, HeatError *error);
 
 #endif

@@ -16,7 +16,7 @@ bool heat_picture_is_available(void)
 HeatStatus heat_picture_write(HeatComm *comm, const HeatPicture *picture, const char *path,
                               HeatError *error)
 {
-    const HeatLayout layout = heat_figure_lay_out(&picture->problem->grid);
+    const HeatFigureLayout layout = heat_figure_lay_out(&picture->problem->grid);
     HeatSlice slices[3] = {0};
     HeatStatus status = HEAT_OK;
     for (int n = 0; n < layout.panel_count && status == HEAT_OK; n++) {

@@ -109,11 +109,10 @@ static HeatStatus start(HeatStateWriter *writer)
 {
     HeatComm *comm = writer->comm;
     const HeatFileContents *contents = &writer->contents;
-    const int64_t cells = heat_least(heat_box_count(contents->box), HEAT_STREAM_CELLS);
+    const size_t cells = heat_stream_buffer_cells(contents->box);
     const HeatFileArray widest =
         contents->heat_flux.read ? HEAT_ARRAY_HEAT_FLUX : HEAT_ARRAY_TEMPERATURE;
-    writer->buffer =
-        heat_allocate((size_t)cells, (size_t)heat_array_cell_bytes(widest), &writer->error);
+    writer->buffer = heat_allocate(cells, (size_t)heat_array_cell_bytes(widest), &writer->error);
     if (comm->rank == 0) {
         writer->temporary = heat_path_temporary(writer->path.chars);
         note(writer, heat_format_create(writer->temporary.chars, contents, &writer->layout));

@@ -31,8 +31,7 @@ HeatStatus heat_volume_open(const HeatCase *problem, HeatVolume **opened, HeatEr
  * surroundings, so it is for the caller to refuse a value that is not finite in a solved cell. */
 HeatStatus heat_volume_open_initial(const HeatCase *problem, HeatVolume **opened, HeatError *error);
 
-/* Reads any part of the grid, fastest in the order of heat_stream_part. For one thread at a time.
- */
+/* Reads any part of the grid, fastest in the order of heat_stream_part. One thread at a time. */
 HeatSource heat_volume_source(HeatVolume *volume);
 
 void heat_volume_close(HeatVolume *volume); /* NULL is allowed */

@@ -87,7 +87,7 @@ static HeatPicture picture_of(Field *field)
 /* Empty but on rank 0. */
 static HeatCanvas draw(HeatComm *comm, HeatPicture picture)
 {
-    const HeatLayout layout = heat_figure_lay_out(&picture.problem->grid);
+    const HeatFigureLayout layout = heat_figure_lay_out(&picture.problem->grid);
     HeatError error = {0};
     HeatSlice slices[3] = {0};
     HeatCanvas canvas = {0};

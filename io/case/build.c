@@ -82,6 +82,6 @@ HeatStatus heat_build_case(const HeatBuilder *builder)
     HEAT_TRY(heat_build_initial(builder));
     HEAT_TRY(heat_build_probes(builder));
     HEAT_TRY(heat_build_output(builder));
-    HEAT_TRY(heat_build_check_labels(builder));
+    HEAT_TRY(heat_build_check_kinds(builder));
     return heat_build_check_steady(builder);
 }

@@ -24,7 +24,7 @@ HeatStatus heat_build_sources(const HeatBuilder *builder);
 HeatStatus heat_build_initial(const HeatBuilder *builder);
 HeatStatus heat_build_probes(const HeatBuilder *builder);
 HeatStatus heat_build_output(const HeatBuilder *builder);
-HeatStatus heat_build_check_labels(const HeatBuilder *builder);
+HeatStatus heat_build_check_kinds(const HeatBuilder *builder);
 HeatStatus heat_build_check_steady(const HeatBuilder *builder);
 
 /* All of the above. */
@@ -47,6 +47,9 @@ void *heat_build_array(const HeatBuilder *builder, const HeatNode *section, size
 
 /* The path that `node` holds, as it can be opened. */
 HeatStatus heat_build_path(const HeatBuilder *builder, const HeatNode *node, char **path);
+
+/* Whether a region or a label puts this kind anywhere, or it is what fills the rest. */
+bool heat_build_is_placed(const HeatCase *problem, int kind);
 
 /* Refuses a formula in t if the case is steady. `node` may be NULL. */
 HeatStatus heat_build_check_timeless(const HeatBuilder *builder, const HeatNode *node);

@@ -80,6 +80,17 @@ static HeatStatus read_shape(const HeatBuilder *builder, const HeatNode *node, H
     return HEAT_OK;
 }
 
+/* The names of the kinds from `first` to before `end`, for heat_text_free. */
+static HeatText list_kinds(const HeatCase *problem, int first, int end)
+{
+    HeatText names = {0};
+    for (int n = first; n < end; n++) {
+        heat_text_add(&names, "%s%s", n > first ? ", " : "", heat_case_kind_name(problem, n));
+    }
+    heat_text_add(&names, "%s", first < end ? "" : "none");
+    return names;
+}
+
 /* Among the kinds from `first` to before `end`. Letter case decides only if it has to. */
 static HeatStatus find_kind(const HeatBuilder *builder, const HeatNode *node, int first, int end,
                             int *kind)
@@ -97,13 +108,9 @@ static HeatStatus find_kind(const HeatBuilder *builder, const HeatNode *node, in
     if (alike == 1) {
         return HEAT_OK;
     }
-    HeatText known = {0};
-    for (int n = first; n < end; n++) {
-        heat_text_add(&known, "%s%s", n > first ? ", " : "",
-                      heat_case_kind_name(builder->problem, n));
-    }
+    HeatText known = list_kinds(builder->problem, first, end);
     heat_node_record(node, builder->error, "no %s is called '%.60s'; the case has %s", node->name,
-                     node->text, first < end ? heat_text_get(&known) : "none");
+                     node->text, heat_text_get(&known));
     heat_text_free(&known);
     return HEAT_BAD_INPUT;
 }
@@ -175,7 +182,28 @@ HeatStatus heat_build_sources(const HeatBuilder *builder)
     return HEAT_OK;
 }
 
-static HeatStatus check_label(const HeatBuilder *builder, const HeatNode *node, int kind)
+bool heat_build_is_placed(const HeatCase *problem, int kind)
+{
+    bool is_placed = problem->image.path ? heat_case_kind_label(problem, kind) >= 0 : kind == 0;
+    for (int n = 0; n < problem->region_count && !is_placed; n++) {
+        is_placed = problem->regions[n].kind == kind;
+    }
+    return is_placed;
+}
+
+/* A file may list more materials than it uses. But one that --set adds and nothing uses is a
+ * misspelt name, and the run would go on with the value that was meant to be replaced. */
+static HeatStatus refuse_added(const HeatBuilder *builder, const HeatNode *node, int kind)
+{
+    const int materials = builder->problem->material_count;
+    HeatText known = list_kinds(builder->problem, kind < materials ? 0 : materials, kind);
+    heat_node_record(node, builder->error, "is a new name, and no region uses it; the case has %s",
+                     heat_text_get(&known));
+    heat_text_free(&known);
+    return HEAT_BAD_INPUT;
+}
+
+static HeatStatus check_kind(const HeatBuilder *builder, const HeatNode *node, int kind)
 {
     const HeatCase *problem = builder->problem;
     const HeatNode *label = heat_node_find(node, "label");
@@ -186,28 +214,28 @@ static HeatStatus check_label(const HeatBuilder *builder, const HeatNode *node, 
                                      heat_case_kind_label(problem, kind));
         }
     }
-    bool is_placed = label || !problem->image.path;
-    for (int n = 0; n < problem->region_count && !is_placed; n++) {
-        is_placed = problem->regions[n].kind == kind;
+    if (heat_build_is_placed(problem, kind)) {
+        return HEAT_OK;
     }
-    return is_placed
-               ? HEAT_OK
-               : heat_build_refuse(builder, node, "needs its 'label' in the image, or a region");
+    if (problem->image.path) {
+        return heat_build_refuse(builder, node, "needs its 'label' in the image, or a region");
+    }
+    return node->is_added ? refuse_added(builder, node, kind) : HEAT_OK;
 }
 
-HeatStatus heat_build_check_labels(const HeatBuilder *builder)
+HeatStatus heat_build_check_kinds(const HeatBuilder *builder)
 {
     int kind = 0;
     const HeatNode *materials = heat_node_find(builder->root, "materials");
     const HeatNode *surroundings = heat_node_find(builder->root, "surroundings");
     HEAT_FOR_CHILDREN(materials, node)
     {
-        HEAT_TRY(check_label(builder, node, kind++));
+        HEAT_TRY(check_kind(builder, node, kind++));
     }
     kind = builder->problem->material_count;
     HEAT_FOR_CHILDREN(surroundings, node)
     {
-        HEAT_TRY(check_label(builder, node, kind++));
+        HEAT_TRY(check_kind(builder, node, kind++));
     }
     return HEAT_OK;
 }

@@ -120,25 +120,16 @@ HeatStatus heat_build_boundaries(const HeatBuilder *builder)
     return HEAT_OK;
 }
 
-/* A surrounding that neither a region nor a label puts anywhere touches nothing. */
-static bool is_placed(const HeatCase *problem, int boundary)
-{
-    const int kind = problem->material_count + boundary - HEAT_WALL_COUNT;
-    bool placed = boundary < HEAT_WALL_COUNT ||
-                  (problem->image.path && heat_case_boundary(problem, boundary)->label >= 0);
-    for (int n = 0; n < problem->region_count && !placed; n++) {
-        placed = problem->regions[n].kind == kind;
-    }
-    return placed;
-}
-
 HeatStatus heat_build_check_steady(const HeatBuilder *builder)
 {
     const HeatCase *problem = builder->problem;
     for (int n = 0; n < heat_case_boundary_count(problem); n++) {
         const HeatWall *wall = heat_case_boundary(problem, n);
-        if ((wall->type == HEAT_WALL_TEMPERATURE || wall->convection > 0 || wall->emissivity > 0) &&
-            is_placed(problem, n)) {
+        const bool is_anchor =
+            wall->type == HEAT_WALL_TEMPERATURE || wall->convection > 0 || wall->emissivity > 0;
+        /* A surrounding that is placed nowhere touches nothing. */
+        const int kind = problem->material_count + n - HEAT_WALL_COUNT;
+        if (is_anchor && (n < HEAT_WALL_COUNT || heat_build_is_placed(problem, kind))) {
             return HEAT_OK;
         }
     }

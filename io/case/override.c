@@ -16,8 +16,11 @@ typedef struct {
 
 static void clear(HeatNode *node, HeatNodeType type)
 {
-    *node =
-        (HeatNode){.type = type, .name = node->name, .parent = node->parent, .next = node->next};
+    *node = (HeatNode){.type = type,
+                       .name = node->name,
+                       .parent = node->parent,
+                       .next = node->next,
+                       .is_added = node->is_added};
 }
 
 static HeatStatus create(Walk *walk, char *name)
@@ -27,6 +30,7 @@ static HeatStatus create(Walk *walk, char *name)
         return HEAT_FAILED;
     }
     child->name = name;
+    child->is_added = true;
     heat_node_append(walk->node, child);
     walk->node = child;
     walk->first_created = walk->first_created ? walk->first_created : child;

@@ -33,6 +33,7 @@ struct HeatNode {
     int count;        /* of children */
     const char *file; /* NULL if the node comes from --set */
     int line;
+    bool is_added; /* by a --set that named it, and found nothing of that name */
 
     /* What heat_case_conform found a scalar to be. */
     int word;       /* which of its key's words, from 1; else 0 */

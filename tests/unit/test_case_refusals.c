@@ -185,6 +185,20 @@ static void a_bad_override_is_named(void **state)
     }
 }
 
+static void an_override_of_a_misspelt_name_is_refused(void **state)
+{
+    (void)state;
+    const char *text = TIMED "materials: {steel: {conductivity: 1}, tin: {conductivity: 2}}\n";
+    assert_refused(
+        INPUT(text, "materials.Steel.conductivity=5"), NULL,
+        "--set materials.Steel: is a new name, and no region uses it; the case has steel, tin");
+    assert_refused(INPUT(text, "surroundings.air={temperature: 5}"), NULL, "the case has none");
+    heat_case_destroy(accept_case(INPUT(text, "materials.tin={conductivity: 5}"), NULL));
+    heat_case_destroy(accept_case(
+        INPUT(text, "materials.lead.conductivity=5", "regions[0].material=lead"), NULL));
+    heat_case_destroy(accept_case(INPUT(TIMED, "materials.lead.conductivity=5"), NULL));
+}
+
 /* `line` is a format, which is given the number of the line. */
 #define ASSERT_REPEATS_REFUSED(head, line, times, cause)          \
     do {                                                          \
@@ -231,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_body_that_makes_no_sense_is_refused),
         cmocka_unit_test(keys_that_the_method_cannot_honour_are_refused),
         cmocka_unit_test(a_bad_override_is_named),
+        cmocka_unit_test(an_override_of_a_misspelt_name_is_refused),
         cmocka_unit_test(sizes_are_bounded),
         cmocka_unit_test(aliases_cannot_multiply_without_end),
     };

@@ -14,6 +14,7 @@ HeatStatus heat_tiff_open(const char *path, bool is_folder, bool measure, HeatVo
 #else
 #include "tiff_page.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,18 +150,48 @@ static int64_t described(const char *description, const char *label)
     return found ? heat_most(strtoll(found + strlen(label), NULL, 10), 1) : 1;
 }
 
-/* How many pages ImageJ, or tifffile in a file with one directory, says that there are. */
+/* tifffile describes the array that it saved: {"shape": [nz, ny, nx]}. Returns how many axes are
+ * longer than 1, and sets `voxels` to its size. */
+static int read_shape(const char *description, double *voxels)
+{
+    static const char label[] = "\"shape\": [";
+    const char *found = strstr(description, label);
+    const char *at = found ? found + strlen(label) : "";
+    int axes = 0;
+    *voxels = 1;
+    while (isdigit((unsigned char)*at)) {
+        char *end = NULL;
+        const int64_t extent = strtoll(at, &end, 10);
+        axes += extent > 1;
+        *voxels *= (double)extent;
+        at = end + strspn(end, ", ");
+    }
+    return axes;
+}
+
+/* How many pages ImageJ, or tifffile in a file with one directory, says that there are. Pages that
+ * run over channels or times as well as z are refused: they would be taken for a deeper volume. */
 static HeatStatus read_description(const Stack *stack, int64_t *promised, HeatError *error)
 {
     const char *text = "";
     TIFFGetField(stack->page.tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
-    *promised = strstr(text, "\"truncated\": true") ? described(text, "\"shape\": [") : 1;
-    if (strncmp(text, "ImageJ=", strlen("ImageJ=")) != 0) {
-        return HEAT_OK;
+    int axes = 0; /* that the pages run over */
+    *promised = 1;
+    if (strncmp(text, "ImageJ=", strlen("ImageJ=")) == 0) {
+        *promised = described(text, "\nimages=");
+        axes = (described(text, "\nchannels=") > 1) + (described(text, "\nslices=") > 1) +
+               (described(text, "\nframes=") > 1);
+    } else if (strstr(text, "<OME")) {
+        axes = (described(text, "SizeC=\"") > 1) + (described(text, "SizeZ=\"") > 1) +
+               (described(text, "SizeT=\"") > 1);
+    } else {
+        const HeatPageFormat *page = &stack->format;
+        double voxels = 1;
+        axes = read_shape(text, &voxels) - (page->width > 1) - (page->height > 1);
+        if (strstr(text, "\"truncated\": true")) {
+            *promised = (int64_t)fmin(voxels / (double)(page->width * page->height), INT32_MAX);
+        }
     }
-    *promised = described(text, "\nimages=");
-    const int axes = (described(text, "\nchannels=") > 1) + (described(text, "\nslices=") > 1) +
-                     (described(text, "\nframes=") > 1);
     return axes <= 1
                ? HEAT_OK
                : heat_volume_refuse(error, stack->path,

@@ -60,6 +60,20 @@ def test_tifffile_stacks_are_read(heat, labels, dtype, options, ranks):
     assert_reads(heat, case_of("a.tif", labels), ranks=ranks)
 
 
+@pytest.mark.parametrize("options", [{}, {"truncate": True}, {"ome": True}], ids=str)
+def test_an_axis_of_one_is_no_fourth_axis(heat, options):
+    save_tiff(heat, voxels()[None], **options)
+    assert_reads(heat, case_of("a.tif"))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"truncate": True}, {"ome": True}, {"imagej": True}], ids=str
+)
+def test_a_series_of_volumes_is_not_taken_for_one(heat, options):
+    save_tiff(heat, np.stack([voxels(), voxels()]), **options)
+    assert_refused(heat, case_of("a.tif"), "several channels or times")
+
+
 def test_a_palette_image_gives_its_indices(heat):
     pages = [Image.fromarray(page, "P") for page in voxels()]
     for page in pages:

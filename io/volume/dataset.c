@@ -76,23 +76,33 @@ static void close_dataset(void *context)
     free(from);
 }
 
+/* Fails on an object that will not open. */
 static herr_t list_dataset(hid_t group, const char *name, const H5L_info_t *link, void *context)
 {
-    HeatText *names = context;
-    const hid_t dataset = link->type == H5L_TYPE_HARD ? H5Dopen2(group, name, H5P_DEFAULT) : -1;
-    if (dataset >= 0) {
-        heat_text_add(names, "%s/%s", names->length ? ", " : "", name);
-        H5Dclose(dataset);
+    if (link->type != H5L_TYPE_HARD) {
+        return 0;
     }
+    HeatText *names = context;
+    const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+    if (object < 0) {
+        return -1;
+    }
+    if (H5Iget_type(object) == H5I_DATASET) {
+        heat_text_add(names, "%s/%s", names->length ? ", " : "", name);
+    }
+    heat_hdf5_close(object);
     return names->length > MAX_LISTED_BYTES;
 }
 
 static HeatStatus refuse_name(const Dataset *from, HeatError *error)
 {
     HeatText names = {0};
-    H5Lvisit(from->file, H5_INDEX_NAME, H5_ITER_INC, list_dataset, &names);
+    const bool is_damaged =
+        H5Lvisit(from->file, H5_INDEX_NAME, H5_ITER_INC, list_dataset, &names) < 0;
     const char *held = names.length ? heat_text_get(&names) : "none";
-    if (from->array->dataset) {
+    if (is_damaged) {
+        heat_volume_record(error, from->array->path, "the HDF5 file is damaged");
+    } else if (from->array->dataset) {
         heat_volume_record(error, from->array->path, "has no dataset '%.100s'; it holds %s",
                            from->array->dataset, held);
     } else {
@@ -109,7 +119,8 @@ static HeatStatus find_dataset(Dataset *from, HeatError *error)
     from->file = H5Fopen(from->array->path, H5F_ACC_RDONLY, access);
     H5Pclose(access);
     if (from->file < 0) {
-        return heat_volume_refuse(error, from->array->path, "not an HDF5 file, or a truncated one");
+        return heat_volume_refuse(error, from->array->path,
+                                  "not an HDF5 file, or a truncated or damaged one");
     }
     if (from->array->dataset) {
         from->dataset = H5Dopen2(from->file, from->array->dataset, H5P_DEFAULT);
@@ -132,8 +143,13 @@ static HeatStatus measure(Dataset *from, int64_t count[3], HeatError *error)
                                   array->dataset);
     }
     hsize_t extent[3] = {0};
-    H5Sget_simple_extent_dims(from->space, extent, NULL);
+    hsize_t most[3] = {0};
+    H5Sget_simple_extent_dims(from->space, extent, most);
     for (int axis = 0; axis < 3; axis++) {
+        if (extent[axis] > most[axis]) { /* the chunks that it lacks would read as zeros */
+            return heat_volume_refuse(error, array->path, "the shape of '%s' is damaged",
+                                      array->dataset);
+        }
         count[axis] = axis < from->rank ? (int64_t)extent[from->rank - 1 - axis] : 1;
     }
     /* It would read as zeros, with no error. A virtual dataset's values lie in other files. */

@@ -136,6 +136,18 @@ def test_a_dataset_is_read(heat):
     assert_refused(heat, case_of("a.h5"), "name one in grid.dataset; it holds /labels, /mask")
 
 
+@pytest.mark.parametrize("part", ["header", "shape"])
+def test_a_damaged_dataset_is_called_damaged(heat, part):
+    path = heat.folder / "a.h5"
+    with h5py.File(path, "w") as file:
+        labels = file.create_dataset("scan/labels", data=voxels(), chunks=(4, 8, 8))
+        header = h5py.h5o.get_info(labels.id).addr
+    content = bytearray(path.read_bytes())
+    content[header if part == "header" else content.index(struct.pack("<3Q", *KINDS.shape))] ^= 64
+    path.write_bytes(content)
+    assert_refused(heat, case_of("a.h5", dataset="scan/labels"), " is damaged", ranks=2)
+
+
 def test_an_imagej_stack_is_read_past_4_gb(heat):
     """The file is sparse, and is only measured: a run would need 80 GB."""
     description = "ImageJ=1.54\nimages=4200\nslices=4200\n"

@@ -81,16 +81,14 @@ HEAT_API void heat_options_on_progress(HeatOptions *options, HeatProgressCallbac
 HEAT_API void heat_options_on_message(HeatOptions *options, HeatMessageCallback *callback,
                                       void *context);
 
-/* If "help" or "version" is set, gives it to the message callback and returns true. Needs no MPI.
- */
+/* Gives "help" or "version", if set, to the message callback and returns true. Needs no MPI. */
 HEAT_API bool heat_options_inform(const HeatOptions *options);
 
 /* ---- The whole program in one call ---- */
 
 /* Does what the heat_mpi program does with these options: a run and its files, or "plan", "verify"
- * or "check". `state` is how a run ended, and HEAT_SOLVER_FINISHED for the others. It takes the
- * process for its own: it binds it to cores, and turns HDF5's printing of errors off. Collective.
- */
+ * or "check". `state` is how a run ended, and HEAT_SOLVER_FINISHED for the others. It binds the
+ * process to cores, and turns HDF5's printing of errors off. Collective. */
 HEAT_API HeatStatus heat_run(MPI_Comm comm, const HeatOptions *options, HeatSolverState *state,
                              HeatError *error);
 
@@ -126,7 +124,8 @@ HEAT_API void heat_solver_box(const HeatSolver *solver, int64_t first[3], int64_
 
 /* These copy from or to host arrays of this rank's box, with x fastest. Surroundings read as NaN,
  * and they and fixed wall nodes cannot be set. The power density, in W/m³, adds to the case's
- * sources from then on; a checkpoint does not hold it. */
+ * sources from then on; a checkpoint does not hold it. An array with a value that is not finite
+ * is refused whole. After a change, a steady method begins a new solve. */
 HEAT_API HeatStatus heat_solver_get_temperature(HeatSolver *solver, double *values,
                                                 HeatError *error);
 HEAT_API HeatStatus heat_solver_set_temperature(HeatSolver *solver, const double *values,
@@ -143,8 +142,10 @@ typedef struct {
     int device;          /* as the back end's programming model numbers them */
 } HeatView;
 
-/* The same two arrays with no copy, to read or write until the next collective call on the solver.
- * Finish your kernels before that call. */
+/* The same two arrays with no copy, to read or write until the next collective call on the solver
+ * other than these two. Finish your kernels before that call. The temperatures of surroundings mean
+ * nothing here, but must stay finite. A view of the power counts as a change, and one of the
+ * temperatures if that call finds them altered. */
 HEAT_API HeatStatus heat_solver_view_temperature(HeatSolver *solver, HeatView *view,
                                                  HeatError *error);
 HEAT_API HeatStatus heat_solver_view_power(HeatSolver *solver, HeatView *view, HeatError *error);

@@ -5,33 +5,34 @@
 
 #include <stdlib.h>
 
-static HeatStatus load_part(HeatDomain *domain, HeatSpan kinds, HeatSource source, HeatBox part,
-                            double *values, uint8_t *part_kinds, HeatError *error)
+static void clear_surroundings(HeatDomain *domain, HeatSpan kinds, HeatBox part,
+                               uint8_t *part_kinds, double *values)
 {
     const HeatCase *problem = domain->problem;
-    HEAT_TRY(source.read(source.context, part, values, error));
     if (problem->surrounding_count > 0) {
         heat_block_read(domain->device, &domain->block, kinds, 1, part, part_kinds);
         for (int64_t n = 0, count = heat_box_count(part); n < count; n++) {
             values[n] = part_kinds[n] < problem->material_count ? values[n] : 0;
         }
     }
-    return heat_require_finite(problem, "the initial temperature", part, values, error);
 }
 
-HeatStatus heat_field_load(HeatDomain *domain, HeatSpan kinds, HeatSource values, HeatSpan field,
-                           HeatError *error)
+HeatStatus heat_field_load(HeatDomain *domain, HeatSpan kinds, const char *what, HeatSource source,
+                           HeatSpan field, HeatError *error)
 {
     const size_t cells = heat_stream_buffer_cells(domain->solved);
-    double *part_values = heat_allocate(cells, sizeof *part_values, error);
+    double *values = heat_allocate(cells, sizeof *values, error);
     uint8_t *part_kinds = heat_allocate(cells, 1, error);
     HEAT_FOR_PARTS (domain->solved, part) {
-        if (error->status == HEAT_OK &&
-            load_part(domain, kinds, values, part, part_values, part_kinds, error) == HEAT_OK) {
-            heat_block_write(domain->device, &domain->block, field, 8, part, part_values);
+        if (error->status != HEAT_OK || source.read(source.context, part, values, error)) {
+            continue;
+        }
+        clear_surroundings(domain, kinds, part, part_kinds, values);
+        if (!heat_require_finite(domain->problem, what, part, values, error) && field.handle) {
+            heat_block_write(domain->device, &domain->block, field, 8, part, values);
         }
     }
-    free(part_values);
+    free(values);
     free(part_kinds);
     return error->status;
 }
@@ -187,7 +188,8 @@ HeatStatus heat_field_initialise(HeatDomain *domain, HeatSpan kinds, HeatSpan fi
     if (open_initial(&initial, error) == HEAT_OK) {
         if (initial.file || initial.regions_differ || initial.everywhere.uses ||
             problem->surrounding_count > 0) {
-            heat_field_load(domain, kinds, (HeatSource){read_initial, &initial}, field, error);
+            heat_field_load(domain, kinds, "the initial temperature",
+                            (HeatSource){read_initial, &initial}, field, error);
         } else {
             const HeatFillArgs args = {domain->block.layout, initial.everywhere.value};
             HEAT_LAUNCH(domain->device, fill, &args, domain->solved, field);

@@ -5,10 +5,11 @@
 #include "domain.h"
 #include "stream.h"
 
-/* Fills the solved cells from a source of doubles, and refuses values that are not finite.
- * Surroundings, which `kinds` tells if the case has any, get 0. */
-HeatStatus heat_field_load(HeatDomain *domain, HeatSpan kinds, HeatSource values, HeatSpan field,
-                           HeatError *error);
+/* Fills the solved cells from a source of doubles, and refuses values that are not finite, which it
+ * calls `what`. Surroundings, which `kinds` tells if the case has any, get 0. If the handle of
+ * `field` is NULL, the values are only checked. */
+HeatStatus heat_field_load(HeatDomain *domain, HeatSpan kinds, const char *what, HeatSource source,
+                           HeatSpan field, HeatError *error);
 
 /* The same from the case's `initial` and its regions' own. */
 HeatStatus heat_field_initialise(HeatDomain *domain, HeatSpan kinds, HeatSpan field,

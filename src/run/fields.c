@@ -14,14 +14,14 @@ void heat_solver_box(const HeatSolver *solver, int64_t first[3], int64_t count[3
 
 HeatStatus heat_solver_get_temperature(HeatSolver *solver, double *values, HeatError *error)
 {
-    *error = (HeatError){0};
+    HEAT_TRY(heat_run_enter(solver, error));
     const HeatBox box = heat_sim_box(solver->sim);
     const HeatSource source = heat_sim_temperature(solver->sim);
-    const int64_t parts = heat_stream_part_count(box, HEAT_STREAM_CELLS);
-    for (int64_t n = 0; n < parts && error->status == HEAT_OK; n++) {
-        const HeatBox part = heat_stream_part(box, HEAT_STREAM_CELLS, n);
-        source.read(source.context, part, values, error);
-        values += heat_box_count(part);
+    HEAT_FOR_PARTS (box, part) {
+        if (error->status == HEAT_OK) {
+            source.read(source.context, part, values, error);
+            values += heat_box_count(part);
+        }
     }
     return heat_comm_agree(&solver->comm, error);
 }
@@ -47,9 +47,12 @@ static HeatStatus read_host_array(void *context, HeatBox part, void *values, Hea
 typedef HeatStatus Setter(HeatSim *sim, HeatSource values, HeatError *error);
 typedef HeatStatus Viewer(HeatSim *sim, HeatSimView *view, HeatError *error);
 
-/* What was saved or had converged no longer describes the fields. */
+/* What was saved or had converged may no longer describe the fields. */
 static HeatStatus note_change(HeatSolver *solver, const HeatError *error)
 {
+    if (error->status == HEAT_FAILED) {
+        solver->failure = *error;
+    }
     solver->checkpoints.has_present_state = false;
     heat_loop_update_progress(solver);
     return error->status;
@@ -57,7 +60,7 @@ static HeatStatus note_change(HeatSolver *solver, const HeatError *error)
 
 static HeatStatus set(HeatSolver *solver, Setter *setter, const double *values, HeatError *error)
 {
-    *error = (HeatError){0};
+    HEAT_TRY(heat_run_enter(solver, error));
     HostArray array = {heat_sim_box(solver->sim), values};
     setter(solver->sim, (HeatSource){read_host_array, &array}, error);
     return note_change(solver, error);
@@ -65,7 +68,9 @@ static HeatStatus set(HeatSolver *solver, Setter *setter, const double *values, 
 
 static HeatStatus look(HeatSolver *solver, Viewer *viewer, HeatView *view, HeatError *error)
 {
-    *error = (HeatError){0};
+    *view = (HeatView){0};
+    *error = solver->failure; /* nothing is taken back, so an earlier view stays good */
+    HEAT_TRY(error->status);
     HeatSimView inner = {0};
     viewer(solver->sim, &inner, error);
     const HeatDevice *device = &solver->machine.device;

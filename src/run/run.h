@@ -72,7 +72,7 @@ struct HeatSolver {
 
     double *probes;
     HeatText summary;
-    HeatError failure; /* once a step has failed, nothing more can be done */
+    HeatError failure; /* once a step or the device has failed, nothing more can be done */
 };
 
 /* ---- solver.c ---- */
@@ -86,6 +86,10 @@ HeatStatus heat_run_begin(HeatSolver *run, HeatError *error);
 
 /* Reports and frees a text that is for people: not under --quiet or --json. Not collective. */
 void heat_run_say(const HeatSolver *run, HeatText *text);
+
+/* How most of heat.h's calls on a solver begin: it sets `error` to an earlier call's failure, if
+ * there was one, and takes back what views have lent. */
+HeatStatus heat_run_enter(HeatSolver *run, HeatError *error);
 
 /* ---- origin.c: the case and the sim, from the start or from a file ---- */
 

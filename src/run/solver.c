@@ -152,10 +152,19 @@ void heat_solver_destroy(HeatSolver *solver)
     free(solver);
 }
 
+HeatStatus heat_run_enter(HeatSolver *run, HeatError *error)
+{
+    *error = run->failure;
+    HEAT_TRY(error->status);
+    heat_sim_take_back(run->sim, error);
+    run->failure = *error;
+    heat_loop_update_progress(run);
+    return error->status;
+}
+
 HeatStatus heat_solver_step(HeatSolver *solver, int64_t steps, HeatError *error)
 {
-    *error = solver->failure;
-    HEAT_TRY(error->status);
+    HEAT_TRY(heat_run_enter(solver, error));
     if (steps < 0) {
         return heat_fail(error, HEAT_BAD_INPUT, "cannot take %" PRId64 " steps", steps);
     }
@@ -179,6 +188,7 @@ const HeatProgress *heat_solver_progress(const HeatSolver *solver)
 
 HeatStatus heat_solver_summary(HeatSolver *solver, const char **json, HeatError *error)
 {
+    heat_run_enter(solver, error); /* a failure is for the summary to tell */
     *error = (HeatError){0};
     heat_ending_summarise(solver, error);
     *json = heat_text_get(&solver->summary);
@@ -187,8 +197,7 @@ HeatStatus heat_solver_summary(HeatSolver *solver, const char **json, HeatError 
 
 HeatStatus heat_solver_checkpoint(HeatSolver *solver, const char *path, HeatError *error)
 {
-    *error = solver->failure;
-    HEAT_TRY(error->status);
+    HEAT_TRY(heat_run_enter(solver, error));
     const double started = heat_clock_now();
     const HeatFileContents contents = heat_checkpoints_contents(solver, false);
     heat_state_write(&solver->comm, path, &contents, error);

@@ -5,47 +5,41 @@
 
 #include <stdio.h>
 
-static void go_on(HeatSim *sim)
+/* What the method knew of the field is void, and a steady run begins a new solve. */
+static void note_change(HeatSim *sim)
 {
-    if (sim->state.outcome == HEAT_CONVERGED) {
+    if (heat_case_is_steady(sim->domain.problem) && sim->state.outcome != HEAT_FINISHED) {
         sim->state.outcome = HEAT_RUNNING;
     }
+    sim->changed_at = sim->state.step;
     sim->state.first_residual = 0;
     if (sim->method->forget) {
         sim->method->forget(&sim->solver);
     }
 }
 
-HeatStatus heat_sim_take_back(HeatSim *sim, HeatError *error)
+static void note_temperature(HeatSim *sim)
 {
-    if (!sim->field_was_lent && !sim->power_was_lent) {
-        return HEAT_OK;
+    if (sim->state.step == 0) {
+        sim->state.initial_energy = heat_sim_energy(sim);
     }
-    if (sim->field_was_lent) {
-        heat_field_write_wall_nodes(&sim->domain, sim->state.time, sim->solver.field, error);
-        if (sim->state.step == 0) {
-            sim->state.initial_energy = heat_sim_energy(sim);
-        }
-    }
-    const bool power_changed = sim->power_was_lent;
-    if (power_changed) {
-        heat_power_sum_again(&sim->op.power);
-    }
-    sim->field_was_lent = sim->power_was_lent = false;
-    go_on(sim);
+    note_change(sim);
+}
+
+static HeatStatus note_power(HeatSim *sim, HeatError *error)
+{
+    heat_power_sum_again(&sim->op.power);
+    note_change(sim);
     HEAT_TRY(heat_domain_agree(&sim->domain, error));
-    return power_changed && heat_case_is_steady(sim->domain.problem)
+    return heat_case_is_steady(sim->domain.problem)
                ? heat_reach_require_steady_state(&sim->op, error)
                : HEAT_OK;
 }
 
 /* A source takes a uniform case off its own kernels, so the method starts again. */
-static HeatStatus accept_power(HeatSim *sim, HeatError *error)
+static HeatStatus restart_with_power(HeatSim *sim, HeatError *error)
 {
     HeatSolverContext *solver = &sim->solver;
-    if (sim->op.power.given.handle) {
-        return HEAT_OK;
-    }
     sim->method->stop(solver);
     solver->own = NULL;
     if (!solver->op) {
@@ -62,50 +56,94 @@ static HeatStatus accept_power(HeatSim *sim, HeatError *error)
     return sim->method->start(solver, error);
 }
 
-static HeatStatus load(HeatSim *sim, HeatSource values, HeatSpan array, HeatError *error)
+static HeatStatus accept_power(HeatSim *sim, HeatError *error)
 {
-    heat_field_load(&sim->domain, sim->op.kinds, values, array, error);
-    HEAT_TRY(heat_domain_agree(&sim->domain, error));
-    return heat_sim_take_back(sim, error);
+    if (!sim->op.power.given.handle && restart_with_power(sim, error) != HEAT_OK) {
+        error->status = HEAT_FAILED; /* whatever the cause, the old method is gone */
+    }
+    return error->status;
+}
+
+/* With no array it only checks. That is done first, so that a refusal changes nothing. */
+static HeatStatus load(HeatSim *sim, const char *what, HeatSource values, HeatSpan array,
+                       HeatError *error)
+{
+    heat_field_load(&sim->domain, sim->op.kinds, what, values, array, error);
+    return heat_domain_agree(&sim->domain, error);
 }
 
 HeatStatus heat_sim_set_temperature(HeatSim *sim, HeatSource values, HeatError *error)
 {
-    sim->field_was_lent = true;
-    return load(sim, values, sim->solver.field, error);
+    const char *what = "the given temperature";
+    HEAT_TRY(load(sim, what, values, (HeatSpan){0}, error));
+    HEAT_TRY(load(sim, what, values, sim->solver.field, error));
+    note_temperature(sim);
+    return HEAT_OK;
 }
 
 HeatStatus heat_sim_set_power(HeatSim *sim, HeatSource values, HeatError *error)
 {
+    const char *what = "the given power density";
+    HEAT_TRY(load(sim, what, values, (HeatSpan){0}, error));
     HEAT_TRY(accept_power(sim, error));
-    sim->power_was_lent = true;
-    return load(sim, values, sim->op.power.given, error);
+    HEAT_TRY(load(sim, what, values, sim->op.power.given, error));
+    return note_power(sim, error);
 }
 
-static HeatStatus lend(HeatSim *sim, HeatSpan array, HeatSimView *view, HeatError *error)
+static HeatStatus require_addresses(HeatSim *sim, HeatError *error)
 {
-    const HeatBlock *block = &sim->domain.block;
     if (!sim->domain.device->info.has_raw_pointers) {
         heat_error_record(error, HEAT_BAD_INPUT, "this back end's arrays have no address to lend");
     }
+    return heat_comm_agree(sim->domain.comm, error);
+}
+
+/* It waits for our kernels, since the caller's run on another queue. */
+static HeatStatus lend(HeatSim *sim, HeatSpan array, HeatSimView *view, HeatError *error)
+{
+    const HeatBlock *block = &sim->domain.block;
     HEAT_TRY(heat_domain_agree(&sim->domain, error));
     const int64_t *corner = block->owned.lo;
     *view = (HeatSimView){(double *)heat_span_pointer(array) +
                               heat_layout_at(block->layout, corner[0], corner[1], corner[2]),
                           {1, block->layout.row, block->layout.plane}};
-    go_on(sim);
     return HEAT_OK;
 }
 
 HeatStatus heat_sim_view_temperature(HeatSim *sim, HeatSimView *view, HeatError *error)
 {
+    HEAT_TRY(require_addresses(sim, error));
+    if (!sim->field_was_lent && heat_case_is_steady(sim->domain.problem)) {
+        sim->lent_checksum = heat_sim_checksum(sim);
+    }
     sim->field_was_lent = true;
     return lend(sim, sim->solver.field, view, error);
 }
 
 HeatStatus heat_sim_view_power(HeatSim *sim, HeatSimView *view, HeatError *error)
 {
+    HEAT_TRY(require_addresses(sim, error));
     HEAT_TRY(accept_power(sim, error));
     sim->power_was_lent = true;
+    note_change(sim);
     return lend(sim, sim->op.power.given, view, error);
+}
+
+HeatStatus heat_sim_take_back(HeatSim *sim, HeatError *error)
+{
+    if (sim->field_was_lent) {
+        sim->field_was_lent = false;
+        heat_field_write_wall_nodes(&sim->domain, sim->state.time, sim->solver.field, error);
+        HEAT_TRY(heat_domain_agree(&sim->domain, error));
+        /* Only to look must not undo a steady solve. A time step has nothing to lose. */
+        if (!heat_case_is_steady(sim->domain.problem) ||
+            heat_sim_checksum(sim) != sim->lent_checksum) {
+            note_temperature(sim);
+        }
+    }
+    if (sim->power_was_lent) {
+        sim->power_was_lent = false;
+        return note_power(sim, error);
+    }
+    return HEAT_OK;
 }

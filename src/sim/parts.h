@@ -18,6 +18,8 @@ struct HeatSim {
     HeatProbes probes;
     HeatSpan snapshot;
     bool field_was_lent, power_was_lent; /* so they may have changed */
+    uint64_t lent_checksum;              /* of a steady field, when it was lent */
+    int64_t changed_at;                  /* the step of the last change from outside, or 0 */
     bool said_no_path;
 };
 
@@ -30,7 +32,7 @@ void heat_sim_range(HeatSim *sim, double *min, double *max);
 /* The heat in the body, J. Collective. */
 double heat_sim_energy(HeatSim *sim);
 
-/* Takes note of what an embedding program may have written. Collective. */
-HeatStatus heat_sim_take_back(HeatSim *sim, HeatError *error);
+/* Of the temperatures' bits and positions. Collective. */
+uint64_t heat_sim_checksum(HeatSim *sim);
 
 #endif

@@ -67,7 +67,8 @@ static HeatStatus create_fields(HeatSim *sim, const HeatRestart *restart, HeatEr
     HeatSolverContext *solver = &sim->solver;
     solver->field = heat_block_allocate(domain->device, &domain->block, sizeof(double));
     if (restart) {
-        heat_field_load(domain, sim->op.kinds, restart->temperature, solver->field, error);
+        heat_field_load(domain, sim->op.kinds, "the stored temperature", restart->temperature,
+                        solver->field, error);
     } else {
         heat_field_initialise(domain, sim->op.kinds, solver->field, error);
     }
@@ -106,7 +107,10 @@ static void reopen(HeatState *state, const HeatCase *problem)
 static int64_t step_limit(const HeatSim *sim)
 {
     const HeatSolve *solve = &sim->domain.problem->solve;
-    return sim->info.planned_steps >= 0 ? sim->info.planned_steps : solve->max_steps;
+    if (sim->info.planned_steps >= 0) {
+        return sim->info.planned_steps;
+    }
+    return sim->changed_at + heat_least(solve->max_steps, INT64_MAX - sim->changed_at);
 }
 
 static void judge(HeatSim *sim)
@@ -222,7 +226,6 @@ static HeatStatus require_kelvin(HeatSim *sim, HeatError *error)
 HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
 {
     HeatState *state = &sim->state;
-    HEAT_TRY(heat_sim_take_back(sim, error));
     judge(sim);
     if (state->outcome != HEAT_RUNNING || steps < 1) {
         return HEAT_OK;

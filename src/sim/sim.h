@@ -119,14 +119,17 @@ typedef struct {
 } HeatSimView;
 
 /* Replaces the temperatures of this rank's box from a source of doubles. Fixed wall nodes and
- * surroundings keep theirs. A run that had converged goes on. */
+ * surroundings keep theirs. After this or the next, a steady run begins a new solve. */
 HeatStatus heat_sim_set_temperature(HeatSim *sim, HeatSource values, HeatError *error);
 
 /* Sets a power density, in W/m³, that adds to the case's sources from now on. */
 HeatStatus heat_sim_set_power(HeatSim *sim, HeatSource values, HeatError *error);
 
-/* The same two arrays with no copy, to read or write until the next call on the sim. */
+/* The same two arrays with no copy, to read or write until heat_sim_take_back. */
 HeatStatus heat_sim_view_temperature(HeatSim *sim, HeatSimView *view, HeatError *error);
 HeatStatus heat_sim_view_power(HeatSim *sim, HeatSimView *view, HeatError *error);
+
+/* Takes note of what was written to views. After one, call this before anything but another. */
+HeatStatus heat_sim_take_back(HeatSim *sim, HeatError *error);
 
 #endif

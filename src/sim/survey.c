@@ -41,7 +41,7 @@ static void find_extremes(HeatSim *sim, HeatSurvey *survey)
     }
 }
 
-static uint64_t find_checksum(HeatSim *sim)
+uint64_t heat_sim_checksum(HeatSim *sim)
 {
     const HeatSurveyArgs args = heat_sim_survey_args(sim);
     double digits[4];
@@ -183,8 +183,7 @@ HeatStatus heat_sim_survey(HeatSim *sim, HeatSurvey *survey, HeatError *error)
 {
     const HeatCase *problem = sim->domain.problem;
     const HeatState *state = &sim->state;
-    HEAT_TRY(heat_sim_take_back(sim, error));
-    *survey = (HeatSurvey){.checksum = find_checksum(sim)};
+    *survey = (HeatSurvey){.checksum = heat_sim_checksum(sim)};
     find_extremes(sim, survey);
     find_means(sim, survey);
     if (problem->grid.type == HEAT_GRID_CELLS) {

@@ -13,17 +13,22 @@
 
 #include <cmocka.h>
 
-static inline HeatStatus open_device(HeatDevice *device, HeatError *error)
+static inline HeatStatus open_device_at(int index, HeatDevice *device, HeatError *error)
 {
     const char *name = getenv("HEAT_BACKEND");
     for (int n = 0; heat_backend_at(n); n++) {
         const HeatBackend *backend = heat_backend_at(n);
         if (strcmp(heat_backend_name(backend), name ? name : "cpu") == 0 &&
-            heat_backend_count_devices(backend, error) > 0) {
-            return heat_device_open(backend, 0, 2, device, error);
+            heat_backend_count_devices(backend, error) > index) {
+            return heat_device_open(backend, index, 2, device, error);
         }
     }
     return heat_fail(error, HEAT_BAD_INPUT, "this build lacks the back end, or it has no device");
+}
+
+static inline HeatStatus open_device(HeatDevice *device, HeatError *error)
+{
+    return open_device_at(0, device, error);
 }
 
 /* Makes an open device the state of a group's tests. */

@@ -69,27 +69,26 @@ summary() {
 
 # Sets `output`, the arguments of this job (`now`) and those of the next (`later`).
 read_arguments() {
-    local start=(--resume)
+    local start=()
     output=heat-${SLURM_JOB_ID:-${PBS_JOBID%%.*}} later=()
     while (($#)); do
         [[ $1 != --output=* && $1 != --restart=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
         case $1 in
         --output) output=${2:?--output needs a folder} && shift ;;
-        --restart) start=("${start[@]:1}" --restart "${2:?--restart needs a file}") && shift ;;
-        --overwrite) [[ ${start[0]} == --resume ]] && start=("$1") || start+=("$1") ;;
-        --resume) ;;
+        --restart) start+=(--restart "${2:?--restart needs a file}") && shift ;;
+        --overwrite | --resume) start+=("$1") ;;
         *) later+=("$1") ;;
         esac
         shift
     done
     later+=(--output "$output")
-    now=("${later[@]}" "${start[@]}")
+    now=("${later[@]}" "${start[@]:---resume}")
 }
 
 run_link() {
     local output now later launcher left before=0 after status exit_status=0
     read_arguments "$@"
-    [[ ${now[-1]} != --resume ]] || before=$(summary steps) || before=0
+    [[ " ${now[*]} " != *" --resume "* ]] || before=$(summary steps) || before=0
     left=$("${scheduler}_seconds_left")
     [[ -z $left || " $*" == *" --wall-time"* ]] || now+=(--wall-time "${left}s")
 

@@ -88,6 +88,15 @@ def test_only_the_first_job_starts_afresh(job, start):
 
 
 @pytest.mark.parametrize(
+    "start",
+    ["--overwrite --restart old.h5", "--restart old.h5 --overwrite", "--resume --restart old.h5"],
+)
+def test_the_first_job_starts_as_it_was_told(job, start):
+    job(f"--output run {start}", "stopped", 500, 75)
+    assert f"--output run {start} --wall-time" in " ".join(job.words("launched"))
+
+
+@pytest.mark.parametrize(
     "status, steps, exit_status, job_status",
     [
         ("converged", 900, 0, 0),

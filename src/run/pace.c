@@ -30,7 +30,7 @@ void heat_pace_note(HeatPace *pace, int64_t steps, double seconds, const HeatSta
     pace->most_steps = heat_least(pace->steps, INT32_MAX) * (pace->depth ? 256 : 16);
 
     /* The decay slows as the fast modes die, so it is judged over the last part of the run. */
-    const HeatMark now = {state->step, state->residual};
+    const HeatDecayPoint now = {state->step, state->residual};
     if (pace->newer.step == 0) {
         pace->older = pace->newer = now;
     } else if (now.step - pace->newer.step > pace->steps / 8) {
@@ -41,8 +41,11 @@ void heat_pace_note(HeatPace *pace, int64_t steps, double seconds, const HeatSta
 
 int64_t heat_pace_leg(const HeatPace *pace, int64_t limit, double seconds)
 {
+    /* The first guess is for the plain kernels. Were it to cut a blocked run into legs of less than
+     * a pass, a short run would pay for more passes on few ranks than on many. */
+    const double gain = pace->steps == 0 ? sqrt(fmax(pace->depth, 1)) : 1;
     const double worthwhile =
-        fmin(worthwhile_passes * pace->depth, longest_leg_seconds / pace->step_seconds);
+        fmin(worthwhile_passes * pace->depth, gain * longest_leg_seconds / pace->step_seconds);
     const double usual = fmax(usual_leg_seconds / pace->step_seconds, worthwhile);
     const double most = fmin((double)pace->most_steps, 0.5 * seconds / pace->step_seconds);
     if ((double)limit <= fmin(1.5 * usual, most)) {

@@ -9,7 +9,7 @@
 typedef struct {
     int64_t step;
     double residual;
-} HeatMark;
+} HeatDecayPoint;
 
 typedef struct {
     int depth;           /* steps a pass, or 0 if a step is itself a solve or a cycle */
@@ -17,7 +17,7 @@ typedef struct {
     int64_t most_steps;  /* that one short leg's timing may be trusted for */
     int64_t steps;       /* of all legs so far */
     double seconds;
-    HeatMark older, newer; /* of the residual's decay */
+    HeatDecayPoint older, newer; /* of the residual's decay */
 } HeatPace;
 
 typedef struct {

@@ -85,6 +85,16 @@ static void a_short_run_takes_few_legs_and_a_long_one_short_legs(void **unused)
     assert_int_equal(play((HeatWorkload){HEAT_IMPLICIT, 1 << 26, 1, 1, true}, 9, 3, &longest), 9);
 }
 
+static void a_short_study_takes_as_many_legs_on_one_rank_as_on_more(void **unused)
+{
+    (void)unused;
+    double longest;
+    for (int ranks = 1; ranks <= 16; ranks *= 2) {
+        const HeatWorkload block = {HEAT_EXPLICIT, 8192 * 8192 / ranks, 16, ranks, false};
+        assert_int_equal(play(block, 24, 0.05 / ranks, &longest), 1);
+    }
+}
+
 static void a_leg_ends_before_the_deadline_but_is_never_empty(void **unused)
 {
     (void)unused;
@@ -117,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_period_is_steps_or_a_duration_or_never),
         cmocka_unit_test(a_split_has_one_to_three_counts),
         cmocka_unit_test(a_short_run_takes_few_legs_and_a_long_one_short_legs),
+        cmocka_unit_test(a_short_study_takes_as_many_legs_on_one_rank_as_on_more),
         cmocka_unit_test(a_leg_ends_before_the_deadline_but_is_never_empty),
         cmocka_unit_test(the_steps_left_follow_the_slowest_decay),
     };

@@ -80,7 +80,10 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 def _run_study(given: Namespace) -> bool:
     executable = _find_executable(given.executable)
-    case_arguments = [os.path.abspath(given.case), *study.set_options(given.set)]
+    case_arguments = [
+        os.path.abspath(given.case),
+        *study.set_options([*given.set, study.NO_PROBES]),
+    ]
     plan = study.plan(executable, case_arguments, direct.environment())
     wanted = _describe(given, plan["case"])
     if (wanted.folder / "study.json").exists():

@@ -55,10 +55,11 @@ def verdict(series: Series) -> str:
     share = series.efficiency(worst).median
     opening = f"Efficiency stays above {percent(GOOD_EFFICIENCY)} up to"
     if below:
-        return (
-            f"{opening} {count(good[good.index(worst) - 1].ranks, 'rank')}; on {worst.ranks} it is "
-            f"{percent(share)}, and what limits it is {limit(good[0], worst)}."
-        )
+        fall = f"on {worst.ranks} it is {percent(share)}, and what limits it is"
+        held = good[good.index(worst) - 1]
+        if held is good[0]:
+            opening = f"Efficiency falls below {percent(GOOD_EFFICIENCY)} beyond"
+        return f"{opening} {count(held.ranks, 'rank')}; {fall} {limit(good[0], worst)}."
     loss = "nothing limits it yet" if share >= 1 else f"the chief loss is {limit(good[0], worst)}"
     return (
         f"{opening} {worst.ranks} ranks, the most that ran; there it is {percent(share)}, "

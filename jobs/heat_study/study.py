@@ -22,6 +22,7 @@ FORMAT = 1
 SWEEPING_METHODS = ("jacobi", "explicit")
 CHECK, WARM_UP = "check", "warm-up"
 
+NO_PROBES = "probes=null"  # nobody reads them, and a resized grid may no longer hold them
 NO_OUTPUT = ["fields=false", "csv=false", "every=null", "interval=null"]
 
 
@@ -136,7 +137,7 @@ class Study:
     def _solve(self, point: Point, name: str, steps: int) -> Launch:
         # The method is named because giving `steps` would change a case's default one.
         sets = [*self.work.sets, f"solve.method={self.work.method}", f"solve.steps={steps}"]
-        sets += [f"output.{setting}" for setting in NO_OUTPUT]
+        sets += [NO_PROBES, *(f"output.{setting}" for setting in NO_OUTPUT)]
         options = ["--backend", point.backend, "--halo", point.halo, *self.work.extra]
         if self.work.kind == "weak":
             grid = self.work.grid

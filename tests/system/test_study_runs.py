@@ -44,6 +44,12 @@ def program(path, text):
     return path
 
 
+def test_a_grid_may_shrink_away_from_its_probes(asking, out):
+    case = CASE | {"probes": {"far": [0.55, 0.1]}}
+    study(*asking("strong", "1", *BARE, "--set", "grid.size=[0.3,0.2]", case=case))
+    assert [row["status"] for row in rows(out / "study.csv")] == ["ok"]
+
+
 def test_a_strong_study_times_one_problem_and_can_be_extrapolated(heat, asking, out):
     sets = "--set", "initial=x+y"
     done = study(*asking("strong", "1,2", "--repeat", 2, *sets))

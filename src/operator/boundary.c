@@ -64,6 +64,11 @@ bool heat_boundary_is_anchor(const HeatWall *wall)
            (wall->type == HEAT_WALL_EXCHANGE && (wall->convection > 0 || wall->emissivity > 0));
 }
 
+bool heat_boundary_radiates(const HeatWall *wall)
+{
+    return wall->type == HEAT_WALL_EXCHANGE && wall->emissivity > 0;
+}
+
 int heat_boundary_between(const HeatCase *problem, int side, int other)
 {
     if (other < problem->material_count) {

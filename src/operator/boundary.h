@@ -23,6 +23,9 @@ unsigned heat_boundary_uses(const HeatWall *wall);
 bool heat_boundary_is_open(const HeatWall *wall);
 bool heat_boundary_is_anchor(const HeatWall *wall);
 
+/* Radiation is the one law that is not linear. */
+bool heat_boundary_radiates(const HeatWall *wall);
+
 /* The boundary on a side (numbered like the walls) of a solved cell whose neighbour there has the
  * kind `other`; -1 if that is solved too. */
 int heat_boundary_between(const HeatCase *problem, int side, int other);

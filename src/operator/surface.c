@@ -124,7 +124,7 @@ HeatStatus heat_surface_create(HeatDomain *domain, HeatSpan kinds, double time,
         const unsigned uses = heat_boundary_uses(wall);
         surface->laws_vary |= (uses & HEAT_USES_T) != 0;
         surface->faces_vary |= (uses & HEAT_USES_T) && (uses & HEAT_USES_SPACE);
-        surface->radiates |= wall->type == HEAT_WALL_EXCHANGE && wall->emissivity > 0;
+        surface->radiates |= heat_boundary_radiates(wall);
     }
     HEAT_TRY(heat_boundaries_create(problem, &surface->boundaries, error));
     surface->laws = heat_allocate((size_t)law_count(surface), sizeof *surface->laws, error);

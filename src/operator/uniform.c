@@ -11,8 +11,7 @@ bool heat_case_is_uniform(const HeatCase *problem)
 {
     for (int wall = 0; wall < HEAT_WALL_COUNT; wall++) {
         const HeatWall *at = &problem->walls[wall];
-        if (heat_boundary_uses(at) & HEAT_USES_T ||
-            (at->type == HEAT_WALL_EXCHANGE && at->emissivity > 0)) {
+        if (heat_boundary_uses(at) & HEAT_USES_T || heat_boundary_radiates(at)) {
             return false;
         }
     }

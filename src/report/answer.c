@@ -1,3 +1,4 @@
+#include "boundary.h"
 #include "columns.h"
 #include "parts.h"
 
@@ -9,12 +10,12 @@ const char *heat_report_status(const HeatReport *report)
                                         [HEAT_CONVERGED] = "converged",
                                         [HEAT_FINISHED] = "finished",
                                         [HEAT_NOT_CONVERGED] = "not_converged"};
-    return report->failure || !report->state ? "failed" : names[report->state->outcome];
+    return report->failure ? "failed" : names[report->state->outcome];
 }
 
 void heat_report_reason(const HeatReport *report, HeatText *text)
 {
-    if (report->failure || !report->state) {
+    if (report->failure) {
         heat_text_add(text, "met an error");
         return;
     }
@@ -22,8 +23,8 @@ void heat_report_reason(const HeatReport *report, HeatText *text)
     const char *reason = "reached solve.tolerance";
     switch (report->state->outcome) {
     case HEAT_RUNNING:
-        heat_text_add(text, "was stopped%s", report->stopped_by ? " by " : "");
-        reason = report->stopped_by ? report->stopped_by : "";
+        heat_text_add(text, "was stopped by ");
+        reason = report->stopped_by;
         break;
     case HEAT_FINISHED:
         reason = solve->steps >= 0 ? "reached solve.steps" : "reached solve.end_time";
@@ -43,15 +44,6 @@ void heat_report_reason(const HeatReport *report, HeatText *text)
     heat_text_add(text, "%s", reason);
 }
 
-const char *heat_report_boundary_name(const HeatCase *problem, int boundary)
-{
-    static const char *const walls[] = {"x_min", "x_max", "y_min", "y_max", "z_min", "z_max"};
-    if (boundary >= HEAT_WALL_COUNT) {
-        return heat_case_boundary(problem, boundary)->name;
-    }
-    return boundary < 2 * problem->grid.dims ? walls[boundary] : NULL;
-}
-
 static void add_ending(const HeatReport *report, HeatText *text)
 {
     static const char *const verbs[] = {[HEAT_RUNNING] = "Stopped",
@@ -64,7 +56,7 @@ static void add_ending(const HeatReport *report, HeatText *text)
                                         [HEAT_IMPLICIT] = "step"};
     const HeatState *state = report->state;
     heat_text_add(text, "%s", report->failure ? "Failed" : verbs[state->outcome]);
-    if (state->outcome == HEAT_RUNNING && report->stopped_by && !report->failure) {
+    if (state->outcome == HEAT_RUNNING && !report->failure) {
         heat_text_add(text, " by %s", report->stopped_by);
     }
     heat_text_add(text, " after %" PRId64 " %s%s", state->step,
@@ -97,8 +89,7 @@ static void add_temperatures(const HeatReport *report, HeatColumns *table)
     const HeatSurvey *survey = report->survey;
     HeatText where = {0};
     for (int axis = 0; axis < problem->grid.dims; axis++) {
-        heat_text_add(&where, "%s%c = %g", axis ? ", " : "at ", "xyz"[axis],
-                      survey -> hottest[axis]);
+        heat_text_add(&where, "%s%c = %g", axis ? ", " : "at ", 'x' + axis, survey->hottest[axis]);
     }
     const char *group = "temperature";
     add_row(table, &group, "min", survey->min, "");
@@ -122,10 +113,9 @@ static void add_heat(const HeatReport *report, HeatColumns *table)
     const HeatSurvey *survey = report->survey;
     const char *group = "heat flow in";
     for (int n = 0; survey->has_flows && n < heat_case_boundary_count(report->problem); n++) {
-        const HeatWallType type = heat_case_boundary(report->problem, n)->type;
-        const char *name = heat_report_boundary_name(report->problem, n);
-        if (name && type != HEAT_WALL_INSULATED && type != HEAT_WALL_PERIODIC) {
-            add_row(table, &group, name, survey->heat_flow[n], "W");
+        const HeatWall *wall = heat_case_boundary(report->problem, n);
+        if (heat_boundary_is_open(wall)) {
+            add_row(table, &group, wall->name, survey->heat_flow[n], "W");
         }
     }
     if (survey->has_energy) {
@@ -142,9 +132,6 @@ static void add_heat(const HeatReport *report, HeatColumns *table)
 
 void heat_report_answer(const HeatReport *report, HeatText *text)
 {
-    if (!report->state) {
-        return;
-    }
     add_ending(report, text);
     if (report->survey) {
         HeatColumns table = {.align = "llrl"};

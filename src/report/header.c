@@ -92,12 +92,9 @@ void heat_report_header(const HeatReport *report, HeatText *text)
     heat_text_add(&lines, "  memory    ");
     heat_text_add_bytes(&lines, (double)report->bytes_per_rank);
     heat_text_add(&lines, " a rank\n  back end  %s", report->placement->backend);
-    if (info) {
-        heat_text_add(&lines, "%s%s\n  halo      %s%s%s", *info->kernels ? ": " : "", info->kernels,
-                      info->halo_is_direct ? "direct" : "staged", *info->halo_reason ? ": " : "",
-                      info->halo_reason);
-    }
-    heat_text_add(&lines, "\n");
+    heat_text_add(&lines, ": %s\n  halo      %s%s%s\n", info->kernels,
+                  info->halo_is_direct ? "direct" : "staged", *info->halo_reason ? ": " : "",
+                  info->halo_reason);
     heat_report_layout(report, heat_text_get(&lines), text);
     heat_text_free(&lines);
 }

@@ -14,7 +14,7 @@ void heat_report_place_json(const HeatPlace *place, int rank, HeatJson *json);
 /* The header, with the lines on the grid and the split, and then `lines`. */
 void heat_report_layout(const HeatReport *report, const char *lines, HeatText *text);
 
-/* The members of the `run` object. `halo` is the mode's name, or NULL. */
+/* The members of the `run` object. `halo` is the mode's name. */
 void heat_report_run_json(const HeatReport *report, const char *halo, HeatJson *json);
 
 /* The members `title`, `method`, `cells` and `grid`. */
@@ -24,13 +24,13 @@ void heat_report_case_json(const HeatCase *problem, HeatJson *json);
 HeatJson heat_report_open_json(HeatText *text);
 void heat_report_close_json(HeatJson *json);
 
+/* "converged", "finished", "not_converged", "stopped" or "failed". */
+const char *heat_report_status(const HeatReport *report);
+
 /* Why the run ended, in words that follow "it". */
 void heat_report_reason(const HeatReport *report, HeatText *text);
 
 /* Points times steps of this run, over the solve's seconds; 0 if it took no step. */
 double heat_report_update_rate(const HeatReport *report);
-
-/* The name of a wall or a surrounding; NULL for a wall of a missing axis. */
-const char *heat_report_boundary_name(const HeatCase *problem, int boundary);
 
 #endif

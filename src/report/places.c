@@ -51,8 +51,8 @@ static uint64_t fingerprint(const HeatPlace *place)
 
 static void compare_nodes(const HeatPlacement *placement, HeatText *text)
 {
-    uint64_t *prints =
-        calloc((size_t)placement->ranks, sizeof *prints); /* by a node's first rank */
+    /* Each node's fingerprint, at its first rank. */
+    uint64_t *prints = calloc((size_t)placement->ranks, sizeof *prints);
     if (!prints) {
         text->failed = true;
         return;

@@ -8,7 +8,7 @@
 #include "text.h"
 #include "times.h"
 
-/* A view of a run; it owns nothing. A run that failed leaves NULL what it never came to have. */
+/* A view of a run; it owns nothing. A plan has no `info` and no `state`. */
 typedef struct {
     const HeatCase *problem;
     const HeatDecomp *decomp;
@@ -17,16 +17,13 @@ typedef struct {
     const HeatState *state;
     int64_t bytes_per_rank; /* of device memory, on the rank that needs most */
 
-    /* Known at the end. */
+    /* Known at the end. A run that failed may leave the first two NULL. */
     const HeatSurvey *survey;
     const double *probes; /* one for each of the case's */
     HeatTimes times;
-    const char *stopped_by; /* "the wall time", "SIGTERM": why a state is still HEAT_RUNNING */
+    const char *stopped_by; /* "the wall time", "a signal": why a state is still HEAT_RUNNING */
     const char *failure;    /* the message, if the run failed */
 } HeatReport;
-
-/* "converged", "finished", "not_converged", "stopped" or "failed". */
-const char *heat_report_status(const HeatReport *report);
 
 /* The case, the split, the back end, the halo, the placement table and remarks on it. */
 void heat_report_header(const HeatReport *report, HeatText *text);

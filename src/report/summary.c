@@ -38,12 +38,12 @@ void heat_report_case_json(const HeatCase *problem, HeatJson *json)
 
 static void add_progress(const HeatReport *report, HeatJson *json)
 {
-    const HeatState state = report->state ? *report->state : (HeatState){.residual = NAN};
-    heat_json_integer(json, "steps", state.step);
-    heat_json_integer(json, "steps_this_run", report->info ? report->info->steps_taken : 0);
-    heat_json_number(json, "time", state.time);
-    heat_json_number(json, "residual", state.residual);
-    heat_json_integer(json, "solver_iterations", state.solver_iterations);
+    const HeatState *state = report->state;
+    heat_json_integer(json, "steps", state->step);
+    heat_json_integer(json, "steps_this_run", report->info->steps_taken);
+    heat_json_number(json, "time", state->time);
+    heat_json_number(json, "residual", state->residual);
+    heat_json_integer(json, "solver_iterations", state->solver_iterations);
 }
 
 static void add_temperatures(const HeatReport *report, HeatJson *json)
@@ -61,7 +61,7 @@ static void add_temperatures(const HeatReport *report, HeatJson *json)
     }
     heat_json_string(json, "checksum", survey ? checksum : NULL);
     heat_json_open_object(json, "probes", HEAT_JSON_BLOCK);
-    for (int n = 0; report->problem && n < report->problem->probe_count; n++) {
+    for (int n = 0; n < report->problem->probe_count; n++) {
         heat_json_number(json, report->problem->probes[n].name,
                          report->probes ? report->probes[n] : NAN);
     }
@@ -73,9 +73,8 @@ static void add_heat(const HeatCase *problem, const HeatSurvey *survey, HeatJson
     if (survey->has_flows) {
         heat_json_open_object(json, "heat_flow", HEAT_JSON_BLOCK);
         for (int n = 0; n < heat_case_boundary_count(problem); n++) {
-            const char *name = heat_report_boundary_name(problem, n);
-            if (name) {
-                heat_json_number(json, name, survey->heat_flow[n]);
+            if (n < 2 * problem->grid.dims || n >= HEAT_WALL_COUNT) {
+                heat_json_number(json, heat_case_boundary(problem, n)->name, survey->heat_flow[n]);
             }
         }
         heat_json_close_object(json);
@@ -123,12 +122,9 @@ static void add_placement(const HeatPlacement *placement, HeatJson *json)
 void heat_report_run_json(const HeatReport *report, const char *halo, HeatJson *json)
 {
     const HeatDecomp *decomp = report->decomp;
-    const bool is_placed = report->placement && report->placement->places;
-    if (decomp) {
-        heat_json_integer(json, "ranks", decomp->ranks);
-        add_counts(json, "split", decomp->parts[0], decomp->parts[1], decomp->parts[2]);
-    }
-    heat_json_string(json, "backend", is_placed ? report->placement->backend : NULL);
+    heat_json_integer(json, "ranks", decomp->ranks);
+    add_counts(json, "split", decomp->parts[0], decomp->parts[1], decomp->parts[2]);
+    heat_json_string(json, "backend", report->placement->backend);
     heat_json_string(json, "halo", halo);
     if (report->info) {
         heat_json_string(json, "halo_reason", report->info->halo_reason);
@@ -136,9 +132,7 @@ void heat_report_run_json(const HeatReport *report, const char *halo, HeatJson *
         heat_json_string(json, "kernels", report->info->kernels);
     }
     heat_json_integer(json, "bytes_per_rank", report->bytes_per_rank);
-    if (is_placed) {
-        add_placement(report->placement, json);
-    }
+    add_placement(report->placement, json);
 }
 
 static void add_spread(HeatJson *json, const char *key, HeatSpread spread)
@@ -167,7 +161,7 @@ static void add_times(const HeatReport *report, HeatJson *json)
     add_spread(json, "reduce", times->reduce);
     add_spread(json, "io", times->io);
     heat_json_close_object(json);
-    heat_json_integer(json, "reductions", report->info ? report->info->reductions : 0);
+    heat_json_integer(json, "reductions", report->info->reductions);
     heat_json_number(json, "cell_updates_per_second", heat_report_update_rate(report));
 }
 
@@ -182,17 +176,14 @@ void heat_report_summary(const HeatReport *report, HeatText *text)
     if (report->failure) {
         heat_json_string(&json, "message", report->failure);
     }
-    if (report->problem) {
-        heat_report_case_json(report->problem, &json);
-    }
+    heat_report_case_json(report->problem, &json);
     add_progress(report, &json);
     add_temperatures(report, &json);
-    if (report->problem && report->survey) {
+    if (report->survey) {
         add_heat(report->problem, report->survey, &json);
     }
-    const char *halo = report->info && report->info->halo_is_direct ? "direct" : "staged";
     heat_json_open_object(&json, "run", HEAT_JSON_BLOCK);
-    heat_report_run_json(report, report->info ? halo : NULL, &json);
+    heat_report_run_json(report, report->info->halo_is_direct ? "direct" : "staged", &json);
     heat_json_close_object(&json);
     add_times(report, &json);
     heat_report_close_json(&json);

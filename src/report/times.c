@@ -45,7 +45,7 @@ HeatTimes heat_times_gather(HeatComm *comm, HeatSeconds mine)
 double heat_report_update_rate(const HeatReport *report)
 {
     const double seconds = report->times.slowest.solve;
-    if (!report->problem || !report->info || seconds <= 0) {
+    if (seconds <= 0) {
         return 0;
     }
     return (double)heat_box_count(heat_grid_box(&report->problem->grid)) *

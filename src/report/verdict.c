@@ -113,8 +113,7 @@ static void judge_transport(const HeatMeasurements *measured, HeatRemarks *remar
     if (measured->is_gpu && direct < 0.8 * staged) {
         heat_remarks_add(
             remarks, "slow_direct",
-            "Direct halos have only %.0f%% of the bandwidth of staged ones; try --halo "
-            "staged.",
+            "Direct halos have only %.0f%% of the bandwidth of staged ones; try --halo staged.",
             100 * direct / staged);
     }
 }

@@ -43,8 +43,7 @@ static HeatStatus start_afresh(HeatSolver *run, HeatError *error)
 {
     HeatCaseInput input = heat_options_case(run->options);
     char *recorded = NULL;
-    /* A run without fields may have ended and left no checkpoint. Its case is still the one meant.
-     */
+    /* A run without fields may have ended with no checkpoint. Its case is still the one meant. */
     if (run->options->resume && !input.path && !input.text) {
         heat_mark_case(run, &recorded, error);
         input.text = recorded;
@@ -93,9 +92,7 @@ static void start_from(HeatSolver *run, const char *path, HeatError *damage, Hea
     heat_comm_max(&run->comm, &run->origin.read_seconds, 1);
     heat_state_close(&reader);
     if (damage->status != HEAT_OK) {
-        if (run->sim) {
-            heat_sim_destroy(run->sim);
-        }
+        heat_sim_destroy(run->sim);
         heat_case_destroy(run->problem);
         run->sim = NULL;
         run->problem = NULL;

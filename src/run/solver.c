@@ -140,9 +140,7 @@ void heat_solver_destroy(HeatSolver *solver)
     heat_task_wait(&solver->checkpoints.pruning);
     heat_records_close(solver);
     heat_directory_release(&solver->directory);
-    if (solver->sim) {
-        heat_sim_destroy(solver->sim);
-    }
+    heat_sim_destroy(solver->sim);
     heat_machine_close(&solver->machine);
     heat_case_destroy(solver->problem);
     heat_options_destroy(solver->options);

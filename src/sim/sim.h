@@ -74,7 +74,7 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
 /* Refuses, as bad input, what only the grid can reveal, such as an unstable step. After a restart
  * the outcome is judged anew against the case's `solve`, which may have changed. */
 HeatStatus heat_sim_create(const HeatSimSetup *setup, HeatSim **created, HeatError *error);
-void heat_sim_destroy(HeatSim *sim);
+void heat_sim_destroy(HeatSim *sim); /* takes NULL too */
 
 /* Takes `steps` steps, or fewer if the run ends. The residual is then that of the last one, and the
  * field is finite, or else this fails. A call costs one reduction and one pass through memory more

@@ -10,7 +10,7 @@ HeatBlocking heat_sweep_plan(const HeatDevice *device, int dims, HeatBox block);
 /* Queues the pass: one step, or one of the depths that the plan offers. The box may be empty. */
 void heat_sweep_launch(HeatDevice *device, const HeatPass *pass);
 
-/* Queues one step, which leaves its largest change and the largest |T| in `result`. */
+/* Queues one step, which leaves its largest change in `result`. */
 void heat_sweep_launch_measured(HeatDevice *device, const HeatPass *pass, HeatSpan result);
 
 /* Tries the blocked kernels of these depths on a small block, and compares with the plain ones bit

@@ -5,7 +5,7 @@
 
 #include "uniform.h"
 
-/* Each form comes twice. The measured one tallies the largest change and the largest |T|. */
+/* Each form comes twice. The measured one tallies the largest change. */
 #define HEAT_DEFINE_SWEEP(name, has_z, rescaled)                                         \
     HEAT_POINT(name##_measured, HeatUniformArgs)                                         \
     {                                                                                    \
@@ -15,13 +15,12 @@
         const int64_t at = heat_layout_at(args.layout, i, j, k);                         \
         const double t = heat_uniform_next(args, now, scales, i, j, k, has_z, rescaled); \
         tally[0] = fabs(t - now[at]);                                                    \
-        tally[1] = fabs(t);                                                              \
         next[at] = t;                                                                    \
     }                                                                                    \
     HEAT_POINT(name, HeatUniformArgs)                                                    \
     {                                                                                    \
-        double unused[2];                                                                \
-        heat_point_##name##_measured(args, arrays, i, j, k, unused);                     \
+        double unused;                                                                   \
+        heat_point_##name##_measured(args, arrays, i, j, k, &unused);                    \
     }
 HEAT_DEFINE_SWEEP(sweep_2d, false, false)
 HEAT_DEFINE_SWEEP(sweep_3d, true, false)

@@ -31,9 +31,9 @@
     X(sweep_2d,                HeatUniformArgs,  4, 0, HEAT_SUM) \
     X(sweep_3d,                HeatUniformArgs,  4, 0, HEAT_SUM) \
     X(sweep_rescaled,          HeatUniformArgs,  4, 0, HEAT_SUM) \
-    X(sweep_2d_measured,       HeatUniformArgs,  4, 2, HEAT_MAX) \
-    X(sweep_3d_measured,       HeatUniformArgs,  4, 2, HEAT_MAX) \
-    X(sweep_rescaled_measured, HeatUniformArgs,  4, 2, HEAT_MAX) \
+    X(sweep_2d_measured,       HeatUniformArgs,  4, 1, HEAT_MAX) \
+    X(sweep_3d_measured,       HeatUniformArgs,  4, 1, HEAT_MAX) \
+    X(sweep_rescaled_measured, HeatUniformArgs,  4, 1, HEAT_MAX) \
     X(peek,                    HeatPeekArgs,     2, 3, HEAT_MAX) \
     X(wall_flow,               HeatWallFlowArgs, 1, 1, HEAT_SUM) \
     X(material_step,           HeatMaterialArgs, 4, 0, HEAT_SUM) \

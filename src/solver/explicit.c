@@ -77,7 +77,7 @@ static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *e
         left -= alike;
     }
     prepare_step(solver, energy);
-    state->residual = heat_stepper_measure(solver->own).largest;
+    state->residual = heat_stepper_measure(solver->own);
     heat_schedule_pass(&problem->solve, state, 1);
     heat_comm_max(solver->domain->comm, &state->residual, 1);
 

@@ -48,7 +48,7 @@ static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *e
     while (state->step < end) {
         state->step += sweep_untested(solver, end - state->step - 1);
 
-        state->residual = heat_stepper_measure(&jacobi->stepper).largest;
+        state->residual = heat_stepper_measure(&jacobi->stepper);
         heat_comm_max(solver->domain->comm, &state->residual, 1);
         state->step++;
         if (!isfinite(state->residual)) {

@@ -6,7 +6,6 @@
 enum {
     RECORDED_PASSES = 16,     /* even, so that a replay ends in the field that it began with */
     RECORDED_CELLS = 1 << 24, /* a pass over more takes far longer than its launch */
-    TALLIES = 2,              /* of a measured sweep */
     PLAIN_GRAIN = 16,         /* along x: a line of the cache */
 };
 
@@ -18,8 +17,7 @@ void heat_stepper_create(HeatSolverContext *solver, HeatStepper *stepper)
         double scales[HEAT_PLACES];
         stepper->is_rescaled = heat_uniform_scales(solver->domain, scales);
         stepper->scales = heat_device_duplicate(device, scales, sizeof scales);
-        stepper->tallies =
-            heat_device_allocate(device, sizeof(double[HEAT_MAX_OVERLAP_PARTS][TALLIES]));
+        stepper->tallies = heat_device_allocate(device, sizeof(double[HEAT_MAX_OVERLAP_PARTS]));
     }
 }
 
@@ -68,9 +66,8 @@ static void launch_uniform(void *context, HeatBox box, HeatQueue queue, int part
     work->pass.box = box;
     work->pass.queue = queue;
     if (work->tallies.handle) {
-        heat_sweep_launch_measured(
-            work->device, &work->pass,
-            heat_span_add(work->tallies, part * (int64_t)sizeof(double[TALLIES])));
+        heat_sweep_launch_measured(work->device, &work->pass,
+                                   heat_span_add(work->tallies, part * (int64_t)sizeof(double)));
     } else {
         heat_sweep_launch(work->device, &work->pass);
     }
@@ -101,18 +98,17 @@ static int pass_uniform(HeatStepper *stepper, int steps, HeatSpan tallies)
     return parts;
 }
 
-static HeatChange measure_uniform(HeatStepper *stepper)
+static double measure_uniform(HeatStepper *stepper)
 {
     HeatDevice *device = stepper->solver->domain->device;
-    double tallies[HEAT_MAX_OVERLAP_PARTS][TALLIES] = {{0}};
+    double changes[HEAT_MAX_OVERLAP_PARTS] = {0};
     const int parts = pass_uniform(stepper, 1, stepper->tallies);
-    heat_device_download(device, HEAT_QUEUE_MAIN, tallies, stepper->tallies, sizeof tallies);
-    HeatChange change = {heat_device_wait(device, HEAT_QUEUE_MAIN) == HEAT_OK ? 0 : NAN, 0, -1};
+    heat_device_download(device, HEAT_QUEUE_MAIN, changes, stepper->tallies, sizeof changes);
+    double largest = heat_device_wait(device, HEAT_QUEUE_MAIN) == HEAT_OK ? 0 : NAN;
     for (int part = 0; part < parts; part++) {
-        change.largest = heat_max_or_nan(change.largest, tallies[part][0]);
-        change.magnitude = heat_max_or_nan(change.magnitude, tallies[part][1]);
+        largest = heat_max_or_nan(largest, changes[part]);
     }
-    return change;
+    return largest;
 }
 
 /* ---- Any other case ---- */
@@ -223,13 +219,13 @@ void heat_stepper_run(HeatStepper *stepper, int64_t steps)
     }
 }
 
-HeatChange heat_stepper_measure(HeatStepper *stepper)
+double heat_stepper_measure(HeatStepper *stepper)
 {
     if (!stepper->solver->op) {
         return measure_uniform(stepper);
     }
     pass_materials(stepper);
-    return heat_stepper_peek(stepper, stepper->solver->domain->solved, INFINITY);
+    return heat_stepper_peek(stepper, stepper->solver->domain->solved, INFINITY).largest;
 }
 
 HeatChange heat_stepper_peek(HeatStepper *stepper, HeatBox box, double level)

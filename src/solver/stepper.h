@@ -38,8 +38,8 @@ void heat_stepper_run(HeatStepper *stepper, int64_t steps);
 int heat_stepper_pass_length(const HeatStepper *stepper, int64_t steps);
 void heat_stepper_swap(HeatStepper *stepper);
 
-/* Takes one step, and waits for its change. */
-HeatChange heat_stepper_measure(HeatStepper *stepper);
+/* Takes one step, and waits for its largest change. */
+double heat_stepper_measure(HeatStepper *stepper);
 
 /* The change in `box` at the step just taken, or at the next: whichever can be had without taking
  * one. Cells outside heat_halo_interior need an exchange first. Not collective. */

@@ -225,8 +225,8 @@ static void a_sweep_has_the_bits_of_the_host(void **state)
     }
     HeatSpan from = heat_device_duplicate(device, now, bytes);
     HeatSpan to = heat_device_allocate(device, bytes);
-    double tallies[2];
-    HEAT_REDUCE(device, tallies, sweep_rescaled_measured, &args, box, from, from, to);
+    double measured;
+    HEAT_REDUCE(device, &measured, sweep_rescaled_measured, &args, box, from, from, to);
     read_back(device, next, to, bytes);
     double change = 0;
     HEAT_FOR_CELLS (box, i, j, k) {
@@ -234,7 +234,7 @@ static void a_sweep_has_the_bits_of_the_host(void **state)
         assert_true(next[at] == heat_uniform_next(args, now, now, i, j, k, true, true));
         change = fmax(change, fabs(next[at] - now[at]));
     }
-    assert_true(tallies[0] == change);
+    assert_true(measured == change);
     test_free(now);
     test_free(next);
     heat_device_free(device, &from);

@@ -131,9 +131,9 @@ void open_device(HeatDevice *device)
 {
     attempt(&device->error, "open the device", [&] {
         const sycl::device chosen = list_devices().at(device->index);
-        const sycl::context context(chosen);
+        /* These share the default context, so the pointer of a view serves the caller too. */
         const auto queue = [&] {
-            return sycl::queue(context, chosen, rethrow_first, sycl::property::queue::in_order());
+            return sycl::queue(chosen, rethrow_first, sycl::property::queue::in_order());
         };
         device->info.free_bytes = chosen.get_info<sycl::info::device::global_mem_size>();
         device->context = new Sycl{

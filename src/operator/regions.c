@@ -88,16 +88,16 @@ void heat_regions_review(HeatRegions *regions)
         HeatText box = {0};
         if (regions->held[n] == 0) {
             heat_tell(&domain->listener,
-                      "region %d (%s) holds no cell's centre, so its size is 0: "
+                      "regions[%d] (%s) holds no cell's centre, so its size is 0: "
                       "refine the grid",
-                      n + 1, name);
+                      n, name);
         } else if (region->shape.has_box && problem->grid.type == HEAT_GRID_CELLS &&
                    describe_real_box(&problem->grid, &region->shape, regions->covers[n].bounds,
                                      &box)) {
             heat_tell(&domain->listener,
-                      "the box of region %d (%s) does not lie on cell faces: "
+                      "the box of regions[%d] (%s) does not lie on cell faces: "
                       "it is really [%s]",
-                      n + 1, name, heat_text_get(&box));
+                      n, name, heat_text_get(&box));
         }
         heat_text_free(&box);
     }

@@ -95,5 +95,5 @@ def test_regions_that_the_grid_cannot_show_are_warned_of_once(heat):
     }
     warnings = [line for line in heat(case, ranks=3).stderr.splitlines() if "region" in line]
     assert len(warnings) == 2
-    assert "region 2 (b) holds no cell" in warnings[0]
+    assert "regions[1] (b) holds no cell" in warnings[0]
     assert "[[0.6, 0.9], [0, 1]]" in warnings[1]

@@ -52,7 +52,7 @@ HeatStatus heat_halo_create(HeatTransport *transport, const HeatBlock *block, in
                        .depth = depth,
                        .item_bytes = item_bytes};
     const int rank = transport->comm->rank;
-    for (int wall = 0; wall < 6; wall++) {
+    for (int wall = 0; wall < HEAT_WALL_COUNT; wall++) {
         int step[3] = {0};
         step[wall / 2] = wall % 2 ? 1 : -1;
         halo->has_neighbour[wall / 2][wall % 2] =

@@ -6,9 +6,9 @@
 #include "kernels/basic.h"
 #include "split.h"
 
+/* Direction d is the step (d % 3, d / 3 % 3, d / 9) - 1, and 26 - d opposes it. */
 enum {
-    HEAT_DIRECTIONS =
-        27 /* direction d is the step (d % 3, d / 3 % 3, d / 9) - 1; 26 - d opposes it */
+    HEAT_DIRECTIONS = 27
 };
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "table.h"
 
-#include "state/disk.h"
+#include "disk.h"
 
 #include <locale.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "canvas.h"
 
+#include "disk.h"
 #include "portable.h"
-#include "state/disk.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Voxels with no structure around them: a raw file, or the body of a large ImageJ stack. */
+#include "disk.h"
 #include "reader.h"
-#include "state/disk.h"
 
 #include <errno.h>
 #include <fcntl.h>

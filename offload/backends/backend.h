@@ -16,8 +16,8 @@ struct HeatBackend {
     void (*open)(HeatDevice *device);
     void (*close)(HeatDevice *device);
 
-    void *(*allocate)(HeatDevice *device,
-                      int64_t bytes); /* NULL if memory is short; any contents */
+    /* NULL if memory is short; any contents. */
+    void *(*allocate)(HeatDevice *device, int64_t bytes);
     void (*release)(HeatDevice *device, void *handle);
     void (*upload)(HeatDevice *device, HeatQueue queue, HeatSpan to, const void *from,
                    int64_t bytes);
@@ -25,8 +25,8 @@ struct HeatBackend {
     bool (*fetch)(const HeatDevice *device, void *to, HeatSpan from, int64_t bytes);
 
     /* Runs the kernel over its box, which is not empty, and under 2^31 points unless it is a
-     * reduction. A reduction leaves n <= max_partials
-     * partial results, tally t of the p-th at partials[t * n + p], and returns n. */
+     * reduction. A reduction leaves n <= max_partials partial results, tally t of the p-th at
+     * partials[t * n + p], and returns n. */
     int64_t (*launch)(HeatDevice *device, const HeatLaunch *launch, HeatSpan partials);
     int64_t max_partials;
 

@@ -9,8 +9,8 @@
 #include <new>
 
 #ifdef __HIP_DEVICE_COMPILE__
-#pragma clang diagnostic ignored "-Wunused-function" /* the table at the end is the host's alone \
-                                                      */
+/* The table at the end is the host's alone. */
+#pragma clang diagnostic ignored "-Wunused-function"
 #endif
 
 bool heat_gpu_check(HeatDevice *device, GPU(Error_t) result, const char *doing)

@@ -1,7 +1,5 @@
 #include "columns.h"
 
-#include "json.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

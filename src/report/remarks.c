@@ -1,7 +1,6 @@
 #include "remarks.h"
 
 #include "columns.h"
-#include "json.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #ifndef HEAT_DIRECTORY_H
 #define HEAT_DIRECTORY_H
 
+#include "disk.h"
 #include "options.h"
-#include "state/disk.h"
 
 #define HEAT_RESULT_FILE "result.h5"
 #define HEAT_RESULT_LINK "result.vtkhdf"

@@ -56,8 +56,7 @@ static Role match(const char *name, const char *ours, Role role)
         return FOREIGN;
     }
     const char *rest = name + strlen(ours);
-    if (*rest == '.' &&
-        (strcmp(rest, ".tmp") == 0 || strstr(rest, HEAT_TEMPORARY_SUFFIX) != NULL)) {
+    if (*rest == '.' && strstr(rest, HEAT_TEMPORARY_SUFFIX)) {
         return TEMPORARY;
     }
     return *rest ? FOREIGN : role;

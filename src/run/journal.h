@@ -3,7 +3,7 @@
 #ifndef HEAT_JOURNAL_H
 #define HEAT_JOURNAL_H
 
-#include "state/disk.h"
+#include "disk.h"
 #include "text.h"
 
 /* Add lines to `pending`. They stay there until a write succeeds, so a disk that is full for a

@@ -3,7 +3,6 @@
 #include "run.h"
 
 #include "clock.h"
-#include "json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* State files, from made-up fields. */
+#include "disk.h"
 #include "split.h"
-#include "state/disk.h"
 #include "state/state_file.h"
 
 #include <fcntl.h>

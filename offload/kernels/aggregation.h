@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     HeatNetwork network;
     int32_t shift[3];  /* the block of cell c is (c + shift) >> halves */
-    int32_t halves[3]; /* 1 or 0 */
+    int32_t halves[3]; /* 0, 1 or 2 */
     int32_t writes;    /* for `connect`: else it only counts */
 } HeatAggregationArgs;
 
@@ -86,17 +86,17 @@ HEAT_POINT(choose, HeatAggregationArgs)
     uint64_t best = heat_node_rank(strength, node);
     HEAT_FOR_EDGES (edge, args.network, node) {
         const HeatLink link = heat_network_link(args.network, arrays, node, edge);
-        if (link.conductance < HEAT_STRONG_SHARE * strength || strengths[link.node] == 0) {
+        const int64_t cell = link.axis == 0 ? i : link.axis == 1 ? j : k;
+        if (args.network.kinds &&
+            heat_block_along(args, link.axis, cell) !=
+                heat_block_along(args, link.axis, edge % 2 ? cell + 1 : cell - 1)) {
             continue;
         }
-        const int64_t cell = link.axis == 0 ? i : link.axis == 1 ? j : k;
-        const bool is_near =
-            args.network.kinds
-                ? heat_block_along(args, link.axis, cell) ==
-                      heat_block_along(args, link.axis, edge % 2 ? cell + 1 : cell - 1)
-                : heat_sites_share_block(args, sites[node], sites[link.node]);
-        const uint64_t rank = heat_node_rank(strengths[link.node], link.node);
-        best = is_near && rank > best ? rank : best;
+        if (link.conductance >= HEAT_STRONG_SHARE * strength && strengths[link.node] != 0 &&
+            (args.network.kinds || heat_sites_share_block(args, sites[node], sites[link.node]))) {
+            const uint64_t rank = heat_node_rank(strengths[link.node], link.node);
+            best = rank > best ? rank : best;
+        }
     }
     choices[node] = (HeatNode)best;
 }

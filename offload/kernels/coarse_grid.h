@@ -14,8 +14,7 @@ typedef struct {
     HeatBox cells; /* of the fine grid */
     HeatNetwork coarse;
     HeatBox blocks; /* the coarse grid's cells */
-
-    float weight; /* of the coarse grid's first sweep */
+    float weight;   /* of the coarse grid's first sweep */
 } HeatHalvingArgs;
 
 HEAT_INLINE HeatBox heat_cells_of_block(HeatHalvingArgs args, int64_t i, int64_t j, int64_t k)
@@ -62,8 +61,8 @@ HEAT_POINT(halve_grid, HeatHalvingArgs)
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         const int64_t ends = heat_box_extent(cells, axis) > 1 ? heat_box_count(cells) : 0;
-        sink +=
-            heat_wall_from_centre(walls[axis], (float)ends * args.fine.network.conductances[axis]);
+        sink += heat_wall_from_centre(walls[axis],
+                                      (float)ends * args.fine.network.conductances[axis], 1);
         const int faces = heat_network_goes_on(args.coarse, 2 * axis, i, j, k) +
                           heat_network_goes_on(args.coarse, 2 * axis + 1, i, j, k);
         edges += (float)faces * args.coarse.conductances[axis];

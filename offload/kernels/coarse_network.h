@@ -9,7 +9,8 @@ enum {
     HEAT_SCAN_RUN = 32
 };
 
-/* Edges in parallel add up. Counts each aggregate's edges into `first`, or writes them there. */
+/* Edges in parallel add up, and one to a node that was left out becomes a sink. Counts each
+ * aggregate's edges into `first`, or writes them there. */
 HEAT_POINT(connect, HeatAggregationArgs)
 {
     HEAT_ARRAY(const HeatNode, parents, 2);
@@ -17,7 +18,9 @@ HEAT_POINT(connect, HeatAggregationArgs)
     HEAT_ARRAY(const HeatNode, heads, 4);
     HEAT_ARRAY(uint32_t, first, 5);
     HEAT_ARRAY(HeatEdge, edges, 6);
+    HEAT_ARRAY(float, coarse_sinks, 7);
     const uint32_t begin = first[i];
+    float sink = 0;
     HeatNode open[HEAT_OPEN_EDGES];
     uint32_t closed = 0;
     uint32_t count = 0;
@@ -25,6 +28,9 @@ HEAT_POINT(connect, HeatAggregationArgs)
         HEAT_FOR_EDGES (edge, args.network, member) {
             const HeatLink link = heat_network_link(args.network, arrays, member, edge);
             const HeatNode other = parents[link.node];
+            if (!other) {
+                sink += link.conductance;
+            }
             if (other == i || !other || link.conductance == 0) {
                 continue;
             }
@@ -49,7 +55,9 @@ HEAT_POINT(connect, HeatAggregationArgs)
             }
         }
     }
-    if (!args.writes) {
+    if (args.writes) {
+        coarse_sinks[i] = sink;
+    } else {
         first[i] = closed + count;
     }
 }
@@ -60,16 +68,17 @@ HEAT_INLINE float heat_wall_share(uint8_t axes, int axis)
     return axes >> axis & 1 ? 1.0F / (float)((axes & 1) + (axes >> 1 & 1) + (axes >> 2 & 1)) : 0;
 }
 
-/* A wall is further from an aggregate's centre, by half the resistance inside it: that halves the
- * conductance to a fixed temperature, and hardly changes weak convection. `inside` is twice the
- * conductance along the wall's axis. */
-HEAT_INLINE float heat_wall_from_centre(float wall, float inside)
+/* A wall is further from an aggregate's centre, by half the resistance inside it: that divides the
+ * conductance to a fixed temperature by the block's length, and hardly changes weak convection.
+ * `inside` is twice the sum of the aggregate's own edges along the wall's axis. */
+HEAT_INLINE float heat_wall_from_centre(float wall, float inside, int32_t halves)
 {
-    const float ratio = inside > 0 ? wall / inside : 0;
-    return wall / (1 + (ratio < 1 ? ratio : 1));
+    const float edges = halves > 1 ? 3.0F : 1.0F; /* from end to end */
+    const float ratio = inside > 0 ? edges * wall / inside : 0;
+    return wall / (1 + edges * (ratio < 1 ? ratio : 1));
 }
 
-/* Sinks add up, and an edge to a node that was left out becomes one. */
+/* Sinks add up, to those that `connect` has found. */
 HEAT_POINT(ground, HeatAggregationArgs)
 {
     HEAT_ARRAY(const HeatNode, parents, 2);
@@ -80,9 +89,8 @@ HEAT_POINT(ground, HeatAggregationArgs)
     HEAT_ARRAY(const HeatSite, sites, 6);
     HEAT_ARRAY(float, coarse_sinks, 7);
     HEAT_ARRAY(HeatSite, coarse_sites, 8);
-    float sink = 0;
+    float sink = coarse_sinks[i];
     float walls[3] = {0, 0, 0};
-    float inside[3] = {0, 0, 0}; /* each edge is met from both ends */
     for (HeatNode member = heads[i]; member; member = next[member]) {
         float rest = sinks[member];
         HEAT_UNROLL
@@ -94,10 +102,13 @@ HEAT_POINT(ground, HeatAggregationArgs)
             rest -= wall;
         }
         sink += rest > 0 ? rest : 0;
+    }
+    float inside[3] = {0, 0, 0}; /* each edge is met from both ends */
+    const bool has_walls = walls[0] + walls[1] + walls[2] > 0;
+    for (HeatNode member = has_walls ? heads[i] : 0; member; member = next[member]) {
         HEAT_FOR_EDGES (edge, args.network, member) {
             const HeatLink link = heat_network_link(args.network, arrays, member, edge);
             const float within = parents[link.node] == i ? link.conductance : 0;
-            sink += parents[link.node] ? 0 : link.conductance;
             inside[0] += link.axis == 0 ? within : 0;
             inside[1] += link.axis == 1 ? within : 0;
             inside[2] += link.axis == 2 ? within : 0;
@@ -105,7 +116,7 @@ HEAT_POINT(ground, HeatAggregationArgs)
     }
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const float wall = heat_wall_from_centre(walls[axis], inside[axis]);
+        const float wall = heat_wall_from_centre(walls[axis], inside[axis], args.halves[axis]);
         coarse_sites[i].walls[axis] = wall;
         sink += wall;
     }
@@ -126,7 +137,7 @@ HEAT_POINT(stretch, HeatStretchArgs)
     HEAT_ARRAY(const HeatSite, sites, 2);
     HEAT_ARRAY(const float, sinks, 3);
     HEAT_ARRAY(float, inverse_diagonal, 4);
-    const uint32_t halved = (uint32_t)(args.halves[0] | args.halves[1] << 1 | args.halves[2] << 2);
+    const uint32_t halves = (uint32_t)(args.halves[0] | args.halves[1] << 2 | args.halves[2] << 4);
     float diagonal = sinks[i];
     for (uint32_t n = first[i]; n < first[i + 1]; n++) {
         HeatEdge edge = edges[n];
@@ -134,7 +145,8 @@ HEAT_POINT(stretch, HeatStretchArgs)
         const bool is_apart = other > args.nodes || sites[other].cell[0] != sites[i].cell[0] ||
                               sites[other].cell[1] != sites[i].cell[1] ||
                               sites[other].cell[2] != sites[i].cell[2];
-        edge.conductance *= is_apart && (halved >> (edge.end >> HEAT_NODE_BITS) & 1) ? 0.5F : 1;
+        const uint32_t length = 1U << (halves >> 2 * (edge.end >> HEAT_NODE_BITS) & 3);
+        edge.conductance /= is_apart ? (float)length : 1;
         edges[n] = edge;
         diagonal += edge.conductance;
     }

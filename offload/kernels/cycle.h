@@ -23,9 +23,10 @@ HEAT_INLINE float heat_relaxed(float weight, float x, float residual, float inve
     return keeps * x + (weight * inverse_diagonal + (1 - keeps)) * residual;
 }
 
-HEAT_INLINE void heat_relax_cell(HeatRelaxArgs args, HeatArrays arrays, int64_t i, int64_t j,
-                                 int64_t k, int dims, bool is_solid)
+HEAT_INLINE void heat_relax(HeatRelaxArgs args, HeatArrays arrays, int64_t i, int64_t j, int64_t k,
+                            double *tally, HeatForm form)
 {
+    (void)tally;
     HEAT_ARRAY(const uint8_t, kinds, 0);
     HEAT_ARRAY(const float, table, 1);
     HEAT_ARRAY(const float, sinks, 2);
@@ -36,29 +37,14 @@ HEAT_INLINE void heat_relax_cell(HeatRelaxArgs args, HeatArrays arrays, int64_t 
     float diagonal = sinks[at];
     float residual = heat_to_float(args.scale * b[at]) - diagonal * x[at];
     HEAT_UNROLL
-    for (int side = 0; side < 2 * dims; side++) {
-        const float g =
-            heat_network_conductance(args.network, kinds, table, is_solid, side, i, j, k);
+    for (int side = 0; side < heat_form_sides(form); side++) {
+        const float g = heat_network_conductance(args.network, kinds, table, form, side, i, j, k);
         residual = fmaf(g, x[heat_network_beyond(args.network, side, at)] - x[at], residual);
         diagonal += g;
     }
     result[at] = heat_relaxed(args.weight, x[at], residual, heat_inverse_or_zero(diagonal));
 }
-
-HEAT_POINT(relax_2d, HeatRelaxArgs)
-{
-    heat_relax_cell(args, arrays, i, j, k, 2, false);
-}
-
-HEAT_POINT(relax_3d, HeatRelaxArgs)
-{
-    heat_relax_cell(args, arrays, i, j, k, 3, false);
-}
-
-HEAT_POINT(relax_solid, HeatRelaxArgs)
-{
-    heat_relax_cell(args, arrays, i, j, k, 3, true);
-}
+HEAT_DEFINE_FORMS(relax, HeatRelaxArgs)
 
 HEAT_POINT(relax_graph, HeatRelaxArgs)
 {

@@ -20,6 +20,11 @@ enum {
     HEAT_ARRAY_OUT /* this and later ones are the kernel's own */
 };
 
+HEAT_INLINE int heat_table_length(int kinds)
+{
+    return (3 * kinds + 1) * kinds;
+}
+
 typedef struct {
     HeatLayout layout;
     int32_t kinds;     /* the table's width: materials, surroundings, and last what lies outside */

@@ -2,13 +2,23 @@
 #ifndef HEAT_KERNELS_MULTIGRID_H
 #define HEAT_KERNELS_MULTIGRID_H
 
+#include "balance.h"
 #include "cg.h"
 #include "coarse_grid.h"
 #include "coarse_network.h"
 #include "cycle.h"
 
 // clang-format off
+#define HEAT_IN_FORMS(X, name, Args, rows, tallies)  \
+    X(name##_2d,    Args, rows, tallies, HEAT_SUM)   \
+    X(name##_3d,    Args, rows, tallies, HEAT_SUM)   \
+    X(name##_pair,  Args, rows, tallies, HEAT_SUM)   \
+    X(name##_solid, Args, rows, tallies, HEAT_SUM)
+
 #define HEAT_MULTIGRID_KERNELS(X)                               \
+    HEAT_IN_FORMS(X, relax,       HeatRelaxArgs, 4, 0)          \
+    HEAT_IN_FORMS(X, cg_move,     HeatCgArgs,    2, 0)          \
+    HEAT_IN_FORMS(X, cg_products, HeatCgArgs,    4, 4)          \
     X(weigh,             HeatAggregationArgs, 1, 0, HEAT_SUM)   \
     X(choose,            HeatAggregationArgs, 1, 0, HEAT_SUM)   \
     X(adopt,             HeatAggregationArgs, 1, 0, HEAT_SUM)   \
@@ -21,9 +31,6 @@
     X(halve_grid,        HeatHalvingArgs,     1, 0, HEAT_SUM)   \
     X(restrict_to_grid,  HeatHalvingArgs,     1, 0, HEAT_SUM)   \
     X(add_from_grid,     HeatHalvingArgs,     4, 0, HEAT_SUM)   \
-    X(relax_2d,          HeatRelaxArgs,       4, 0, HEAT_SUM)   \
-    X(relax_3d,          HeatRelaxArgs,       4, 0, HEAT_SUM)   \
-    X(relax_solid,       HeatRelaxArgs,       4, 0, HEAT_SUM)   \
     X(relax_graph,       HeatRelaxArgs,       1, 0, HEAT_SUM)   \
     X(restrict_residual, HeatTransferArgs,    1, 0, HEAT_SUM)   \
     X(add_correction,    HeatTransferArgs,    1, 0, HEAT_SUM)   \
@@ -31,12 +38,8 @@
     X(cg_tangents,       HeatCgArgs,          1, 0, HEAT_SUM)   \
     X(cg_surface_start,  HeatCgArgs,          1, 0, HEAT_SUM)   \
     X(cg_start,          HeatCgArgs,          1, 3, HEAT_SUM)   \
-    X(cg_surface_step,   HeatCgArgs,          1, 0, HEAT_SUM)   \
-    X(cg_step_2d,        HeatCgArgs,          2, 0, HEAT_SUM)   \
-    X(cg_step_3d,        HeatCgArgs,          2, 0, HEAT_SUM)   \
-    X(cg_step_solid,     HeatCgArgs,          2, 0, HEAT_SUM)   \
-    X(cg_products,       HeatCgArgs,          4, 4, HEAT_SUM)   \
-    X(cg_products_solid, HeatCgArgs,          4, 4, HEAT_SUM)   \
+    X(cg_surface_move,   HeatCgArgs,          1, 0, HEAT_SUM)   \
+    X(cg_coefficients,   HeatCgArgs,          1, 0, HEAT_SUM)   \
     X(cg_direction,      HeatCgArgs,          4, 0, HEAT_SUM)   \
     X(cg_extremes,       HeatCgArgs,          2, 4, HEAT_MAX)   \
     X(cg_surface_error,  HeatCgArgs,          1, 3, HEAT_SUM)   \

@@ -7,7 +7,7 @@
 #ifndef HEAT_KERNELS_NETWORK_H
 #define HEAT_KERNELS_NETWORK_H
 
-#include "kernel.h"
+#include "forms.h"
 
 /* A node is its place in the level's arrays. Place 0 is never a node, so zeroed memory says "none".
  * A graph's nodes are 1, 2, …, followed by its ghosts. */
@@ -34,10 +34,9 @@ typedef struct {
     HeatLayout layout; /* all 0 in a graph */
     int32_t kinds;     /* how many; 0 in a graph */
     int32_t dims;
-    /* A grid that is all one material can do without its arrays. */
-    int32_t is_solid;
-    float conductances[3];
-    HeatBox joined; /* the cells that conduct, ghosts included */
+    int32_t form;          /* a HeatForm, on the grid */
+    float conductances[3]; /* of a solid grid */
+    HeatBox joined;        /* the cells that conduct, ghosts included */
 } HeatNetwork;
 
 /* Where the face between two cells is in a table of conductances. */
@@ -63,15 +62,19 @@ HEAT_INLINE int64_t heat_network_beyond(HeatNetwork network, int side, int64_t a
 }
 
 HEAT_INLINE float heat_network_conductance(HeatNetwork network, HEAT_GLOBAL const uint8_t *kinds,
-                                           HEAT_GLOBAL const float *table, bool is_solid, int side,
+                                           HEAT_GLOBAL const float *table, HeatForm form, int side,
                                            int64_t i, int64_t j, int64_t k)
 {
     const int64_t at = heat_layout_at(network.layout, i, j, k);
-    if (is_solid) {
+    const int64_t other = heat_network_beyond(network, side, at);
+    if (form == HEAT_FORM_SOLID) {
         return heat_network_goes_on(network, side, i, j, k) ? network.conductances[side / 2] : 0;
     }
-    return table[heat_network_face(network, kinds, side / 2, at,
-                                   heat_network_beyond(network, side, at))];
+    if (form == HEAT_FORM_PAIR) {
+        return HEAT_FACE_OF_PAIR(float, fmaf, table + side / 2 * network.kinds * network.kinds,
+                                 network.kinds, kinds[at], kinds[other]);
+    }
+    return table[heat_network_face(network, kinds, side / 2, at, other)];
 }
 
 /* A node that is tied to nothing is left alone. */

@@ -2,25 +2,35 @@
 
 #include <stdlib.h>
 
-static void create_table(HeatOperator *op, HeatError *error)
+double *heat_operator_tabulate(const HeatCase *problem, HeatError *error)
 {
-    const HeatCase *problem = op->domain->problem;
     const int width = heat_kind_outside(problem) + 1;
-    const int count = (3 * width + 1) * width;
-    double *table = heat_allocate((size_t)count, sizeof *table, error);
-    if (!table) {
-        return;
-    }
-    for (int kind = 0; kind < problem->material_count; kind++) {
+    double *table = heat_allocate((size_t)heat_table_length(width), sizeof *table, error);
+    for (int kind = 0; table && kind < problem->material_count; kind++) {
         for (int axis = 0; axis < 3; axis++) {
             for (int other = 0; other < problem->material_count; other++) {
                 table[(axis * width + kind) * width + other] =
                     heat_face_conductance(problem, kind, other, axis);
             }
         }
-        table[3 * width * width + kind] = 1 / heat_kind_capacity(problem, kind);
+        table[3 * width * width + kind] = heat_kind_capacity(problem, kind);
     }
-    op->table = heat_device_duplicate(op->domain->device, table, count * (int64_t)sizeof *table);
+    return table;
+}
+
+static void create_table(HeatOperator *op, HeatError *error)
+{
+    const HeatCase *problem = op->domain->problem;
+    const int width = heat_kind_outside(problem) + 1;
+    double *table = heat_operator_tabulate(problem, error);
+    if (!table) {
+        return;
+    }
+    for (int kind = 0; kind < problem->material_count; kind++) {
+        table[3 * width * width + kind] = 1 / table[3 * width * width + kind];
+    }
+    op->table = heat_device_duplicate(op->domain->device, table,
+                                      heat_table_length(width) * (int64_t)sizeof *table);
     free(table);
 }
 

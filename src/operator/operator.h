@@ -36,4 +36,7 @@ HeatLaunch heat_operator_launch(const HeatOperator *op, HeatKernel kernel, const
 /* Watts into this rank's cells through one boundary, or through all if that is -1. */
 double heat_operator_inflow(const HeatOperator *op, HeatSpan field, int boundary);
 
+/* The table of kernels/materials.h on the host, but with the capacities themselves. For free(). */
+double *heat_operator_tabulate(const HeatCase *problem, HeatError *error);
+
 #endif

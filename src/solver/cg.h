@@ -18,13 +18,12 @@ typedef struct {
     HeatSpan table, tangents;
     HeatFineGrid grid; /* its b is the residual r */
     HeatLevel *levels;
-    HeatSpan p, z;
+    HeatSpan p, z, scalars;
+    double products[4]; /* the head of the scalars, on its way through MPI */
 
     double norm;      /* of r, in watts */
     double noise;     /* the norm that rounding T to doubles leaves, as of the last beginning */
     double magnitude; /* a typical |T| then */
-    double rz, zaz, paz;
-    double pap; /* of the last direction; 0 if there is none */
 } HeatCg;
 
 /* How far the field is from the solution, as the preconditioner sees it; and what to compare with.
@@ -50,8 +49,11 @@ void heat_cg_drop_levels(HeatCg *cg);
  * at no less than `warmth` kelvin. Two reductions, and those of building levels. */
 HeatStatus heat_cg_begin(HeatCg *cg, double warmth, HeatError *error);
 
-/* One iteration, in one reduction. False, with nothing done, if no direction leads on. */
-bool heat_cg_iterate(HeatCg *cg);
+/* One iteration, in one reduction. If no direction leads on, the norm stays as it is. */
+void heat_cg_iterate(HeatCg *cg);
+
+/* Only the start of one, which moves the field. Begin again after it. Not collective. */
+void heat_cg_step(HeatCg *cg);
 
 /* Two reductions. */
 HeatCgError heat_cg_estimate_error(HeatCg *cg);

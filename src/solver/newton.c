@@ -64,6 +64,7 @@ static HeatStatus begin(HeatNewton *newton, HeatError *error)
     }
     HEAT_TRY(heat_cg_begin(cg, newton->warmth, error));
     newton->warmth /= 2;
+    newton->gain = 1;
     newton->stalls += cg->norm > 0.9 * newton->true_norm && newton->warmth < 1;
     newton->best_norm = newton->true_norm = cg->norm;
     newton->best_iteration = newton->iterations;
@@ -98,14 +99,21 @@ HeatStatus heat_newton_start(HeatNewton *newton, HeatCg *cg, double tolerance, d
 HeatStatus heat_newton_iterate(HeatNewton *newton, HeatError *error)
 {
     HeatCg *cg = newton->cg;
-    const bool moved = heat_cg_iterate(cg);
+    const double before = cg->norm;
     newton->iterations++;
+    /* A beginning runs a cycle of its own, so the iteration that should lead to one needs none. */
+    if (before * newton->gain <= newton->goal && !newton->is_trusted) {
+        heat_cg_step(cg);
+        return begin(newton, error);
+    }
+    heat_cg_iterate(cg);
+    newton->gain = cg->norm / before;
     if (cg->norm < newton->best_norm / 2) {
         newton->best_norm = cg->norm;
         newton->best_iteration = newton->iterations;
     }
-    const bool is_stuck =
-        !moved || !isfinite(cg->norm) || newton->iterations - newton->best_iteration >= PATIENCE;
+    const bool is_stuck = cg->norm == before || !isfinite(cg->norm) ||
+                          newton->iterations - newton->best_iteration >= PATIENCE;
     if (is_stuck || (cg->norm <= newton->goal && !newton->is_trusted)) {
         return begin(newton, error);
     }

@@ -23,6 +23,7 @@ typedef struct {
 
     double goal;      /* the norm at which to look up */
     bool is_trusted;  /* CG's own residual will then do for the true one */
+    double gain;      /* of the last iteration: its norm over the one before */
     double true_norm; /* at the last beginning */
     double magnitude; /* the largest of CG's */
     double warmth;

@@ -138,6 +138,42 @@ def test_long_cells_converge_like_cubes(heat, spacing):
     assert heat(case, ranks=2).summary["steps"] <= 18
 
 
+def stretched_grains(cells, spacing):
+    x, y, z = (f"{name}/{length}" for name, length in zip("xyz", spacing, strict=True))
+    case = speckled(cells, 100)
+    case["grid"]["size"] = np.multiply(cells, spacing).tolist()
+    case["regions"][0]["where"] = f"sin(.3*{x} + .1*{y}) + sin(.2*{y}) + sin(.3*{z}) > 0.65"
+    return case
+
+
+@pytest.mark.parametrize(
+    ("spacing", "ranks"), [([1, 100, 100], 1), ([100, 10, 1], 3), ([2, 1, 2], 2)], ids=str
+)
+def test_long_cells_of_two_materials(heat, spacing, ranks):
+    case = stretched_grains([23, 18, 21], spacing)
+    run = heat(case, ranks=ranks)
+    assert_right_to_a_millionth(run, case)
+    assert run.summary["steps"] <= 50
+
+
+def test_long_cells_take_little_more_memory_than_cubes(heat):
+    solve = {"solve": {"method": "multigrid", "steps": 1}, "output": {"fields": False}}
+    cubes, long = (
+        heat(stretched_grains([80, 80, 80], spacing) | solve).summary["run"]["bytes_per_rank"]
+        for spacing in ([1, 1, 1], [1, 100, 100])
+    )
+    assert long <= 1.4 * cubes
+
+
+def test_third_material_that_fills_no_cell_changes_nothing(heat):
+    """On a CPU, two materials have kernels of their own."""
+    case = speckled([21, 17, 12], 1e3)
+    case["solve"] = {"method": "implicit", "time_step": 0.01, "steps": 2}
+    pair = heat(case)
+    case["materials"]["c"] = {"conductivity": 7}
+    assert heat(case).checksum == pair.checksum
+
+
 def test_materials_that_conduct_along_different_axes(heat):
     case = speckled([44, 40], [1, 100])
     case["materials"]["a"]["conductivity"] = [100, 1]

@@ -101,7 +101,7 @@ static void connect(const HeatLevel *fine, HeatAggregationArgs args, HeatSpan pa
     coarse->inverse_diagonal = heat_level_allocate(coarse, sizeof(float));
     args.writes = true;
     HEAT_LAUNCH(device, connect, &args, coarse->box, fine->first, fine->links, parents, fine->next,
-                coarse->heads, coarse->first, coarse->links);
+                coarse->heads, coarse->first, coarse->links, coarse->sinks);
     HEAT_LAUNCH(device, ground, &args, coarse->box, fine->first, fine->links, parents, fine->next,
                 coarse->heads, fine->sinks, fine->sites, coarse->sinks, coarse->sites);
     const HeatStretchArgs stretch = {nodes, {args.halves[0], args.halves[1], args.halves[2]}};

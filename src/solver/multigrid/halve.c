@@ -3,8 +3,8 @@
 #include "level.h"
 
 enum {
-    LEAST_CELLS =
-        4096, /* a rank. A grid misjudges a block left over at an odd end; a graph does not */
+    /* On a rank. A grid misjudges a block left over at an odd end; a graph does not. */
+    LEAST_CELLS = 4096,
     LEAST_WIDTH = 8,
     KINDS = HEAT_SOLID + 1
 };
@@ -59,11 +59,10 @@ void heat_level_halve(HeatLevel *fine, HeatError *error)
     coarse->network = (HeatNetwork){.layout = block.layout,
                                     .kinds = KINDS,
                                     .dims = block.dims,
-                                    .is_solid = true,
+                                    .form = HEAT_FORM_SOLID,
                                     .joined = block.owned};
     scale_conductances(args, coarse);
     heat_border_of_block(domain->transport, &block, &coarse->border, error);
-
     for (int n = 0; n < coarse->border.side_count; n++) {
         const int wall = coarse->border.sides[n].wall;
         coarse->network.joined.lo[wall / 2] -= wall % 2 == 0;

@@ -4,6 +4,10 @@
 
 static const double WORTH_HALVING = 0.3; /* an axis's conductance, beside the best axis's */
 
+enum {
+    LARGE_HALVINGS = 4 /* after so many, a level has too few nodes for its memory to matter */
+};
+
 static HeatBox solved_box(const HeatDomain *domain, int rank)
 {
     return heat_box_intersect(heat_decomp_box(domain->transport->decomp, rank),
@@ -54,16 +58,17 @@ static bool is_worth_halving(const HeatCase *problem, const HeatLattice *lattice
     return !conducts && lattice->widest[axis] > 1;
 }
 
-HeatLattice heat_lattice_coarsen(const HeatCase *problem, HeatLattice fine,
-                                 HeatAggregationArgs *args)
+/* Makes the blocks in `args` twice as long, along the axes that are worth it. */
+static HeatLattice halve(const HeatCase *problem, HeatLattice fine, HeatAggregationArgs *args)
 {
     HeatLattice coarse = fine;
     for (int axis = 0; axis < 3; axis++) {
         const bool halves = is_worth_halving(problem, &fine, axis);
         const bool is_odd = halves && fine.own[axis] % 2;
         /* The cell that is left over is at each end in turn, or it would become a sliver. */
-        args->shift[axis] = (int32_t)((is_odd && fine.oddities[axis] % 2) - fine.corner[axis]);
-        args->halves[axis] = halves;
+        const int64_t shift = (is_odd && fine.oddities[axis] % 2) - fine.corner[axis];
+        args->shift[axis] += (int32_t)(shift * (1 << args->halves[axis]));
+        args->halves[axis] += halves;
         coarse.corner[axis] = 0;
         coarse.own[axis] = heat_parts(fine.own[axis], 1 + halves);
         coarse.widest[axis] = heat_parts(fine.widest[axis], 1 + halves);
@@ -71,6 +76,18 @@ HeatLattice heat_lattice_coarsen(const HeatCase *problem, HeatLattice fine,
         coarse.oddities[axis] += is_odd;
     }
     return coarse;
+}
+
+/* Graphs that only halve in size would together take twice the memory of the grid. So the largest
+ * levels of a 3D case skip such a one. */
+HeatLattice heat_lattice_coarsen(const HeatCase *problem, HeatLattice fine,
+                                 HeatAggregationArgs *args)
+{
+    const HeatLattice coarse = halve(problem, fine, args);
+    const bool is_large = fine.halvings[0] + fine.halvings[1] + fine.halvings[2] < LARGE_HALVINGS;
+    const bool skips = args->halves[0] + args->halves[1] + args->halves[2] == 1 && is_large &&
+                       problem->grid.dims == 3 && !heat_case_is_solid_box(problem);
+    return skips ? halve(problem, coarse, args) : coarse;
 }
 
 HeatLattice heat_lattice_join(const HeatDomain *domain, HeatLattice part, int64_t corner[3])

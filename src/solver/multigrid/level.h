@@ -91,7 +91,8 @@ static inline void heat_level_exchange(HeatLevel *level, HeatSpan items)
 
 HeatLattice heat_lattice_of_grid(const HeatDomain *domain);
 
-/* Chooses the axes to halve, and sets the blocks in `args`. Returns the lattice of the blocks. */
+/* Chooses the axes to halve, and sets the blocks in `args`, which must be 0. Returns the lattice of
+ * the blocks. */
 HeatLattice heat_lattice_coarsen(const HeatCase *problem, HeatLattice fine,
                                  HeatAggregationArgs *args);
 

@@ -47,9 +47,8 @@ static void launch_relaxation(void *context, HeatBox box, HeatQueue queue, int p
         HEAT_LAUNCH_OF(relax_graph, &work->args, box, level->first, level->links, level->sinks,
                        level->b, work->from, work->to, level->inverse_diagonal);
     if (heat_level_is_grid(level)) {
-        launch->kernel = level->network.is_solid    ? HEAT_KERNEL_relax_solid
-                         : level->network.dims == 3 ? HEAT_KERNEL_relax_3d
-                                                    : HEAT_KERNEL_relax_2d;
+        static const HeatKernel kernels[HEAT_FORMS] = HEAT_KERNEL_FORMS(relax);
+        launch->kernel = kernels[level->network.form];
     }
     launch->queue = queue;
     heat_device_launch(level->domain->device, launch);

@@ -1,0 +1,54 @@
+/* The kernels that a solve spends its time in come in forms, which find the same conductances in
+ * different ways. Each has a function that takes the form as a constant. */
+#ifndef HEAT_KERNELS_FORMS_H
+#define HEAT_KERNELS_FORMS_H
+
+#include "kernel.h"
+
+typedef enum {
+    HEAT_FORM_2D, /* these two look them up in the table */
+    HEAT_FORM_3D,
+    HEAT_FORM_PAIR,  /* two materials, on a CPU: its vectors multiply faster than they gather */
+    HEAT_FORM_SOLID, /* one material, which needs no arrays */
+    HEAT_FORMS
+} HeatForm;
+
+#define HEAT_DEFINE_FORM(name, Args, function, form)  \
+    HEAT_POINT(name, Args)                            \
+    {                                                 \
+        function(args, arrays, i, j, k, tally, form); \
+    }
+
+/* Makes the kernels name_2d, … of the function heat_name. */
+#define HEAT_DEFINE_FORMS(name, Args)                                \
+    HEAT_DEFINE_FORM(name##_2d, Args, heat_##name, HEAT_FORM_2D)     \
+    HEAT_DEFINE_FORM(name##_3d, Args, heat_##name, HEAT_FORM_3D)     \
+    HEAT_DEFINE_FORM(name##_pair, Args, heat_##name, HEAT_FORM_PAIR) \
+    HEAT_DEFINE_FORM(name##_solid, Args, heat_##name, HEAT_FORM_SOLID)
+
+/* Initialises an array of them, by form. */
+#define HEAT_KERNEL_FORMS(name)                                                   \
+    {HEAT_KERNEL_##name##_2d, HEAT_KERNEL_##name##_3d, HEAT_KERNEL_##name##_pair, \
+     HEAT_KERNEL_##name##_solid}
+
+HEAT_INLINE int heat_form_sides(HeatForm form)
+{
+    return form == HEAT_FORM_2D ? 4 : 6;
+}
+
+/* 1 if the kinds are the same, else 0. Of a comparison, a compiler would make a branch. */
+HEAT_INLINE int32_t heat_same_kind(int32_t kind, int32_t other)
+{
+    return (int32_t)((uint32_t)((kind ^ other) - 1) >> 31);
+}
+
+/* Exactly `first` for kind 0, `second` for kind 1, and 0 for any other. */
+#define HEAT_OF_PAIR(Real, fma, first, second, kind) \
+    fma((Real)heat_same_kind(kind, 0), first, (Real)heat_same_kind(kind, 1) * (second))
+
+/* The same for a face, from one axis's part of a table. */
+#define HEAT_FACE_OF_PAIR(Real, fma, part, width, kind, other)                       \
+    HEAT_OF_PAIR(Real, fma, HEAT_OF_PAIR(Real, fma, (part)[0], (part)[width], kind), \
+                 HEAT_OF_PAIR(Real, fma, (part)[1], (part)[(width) + 1], kind), other)
+
+#endif

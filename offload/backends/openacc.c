@@ -22,22 +22,22 @@ enum {
 
 /* Left to itself, gcc starts few gangs and gives each a distant part of the box, so that no gang
  * finds its neighbours' cells in the cache. */
-#define DEFINE_LAUNCHER(name, Args, rows, tallies, fold)                                        \
-    static int64_t launch_##name(const HeatLaunch *launch, double *partials)                    \
-    {                                                                                           \
-        const struct {                                                                          \
-            Args args;                                                                          \
-            HeatArrays arrays;                                                                  \
-            HeatWalk walk;                                                                      \
-            double *partials;                                                                   \
-        } job = {*(const Args *)launch->args, heat_launch_pointers(launch),                     \
-                 heat_walk_plan(launch->box, rows, tallies, IS_GPU), partials};                 \
-        const int gangs = (int)heat_parts(job.walk.workers, GANG_WORKERS);                      \
-        PRAGMA(acc parallel loop gang vector num_gangs(gangs) vector_length(LANES) copyin(job)) \
-        for (int64_t worker = 0; worker < job.walk.workers; worker++) {                         \
-            heat_work_##name(job.args, job.arrays, job.walk, worker, job.partials);             \
-        }                                                                                       \
-        return job.walk.workers;                                                                \
+#define DEFINE_LAUNCHER(name, Args, rows, tallies, fold)                                           \
+    static int64_t launch_##name(const HeatLaunch *launch, double *partials)                       \
+    {                                                                                              \
+        const struct {                                                                             \
+            Args args;                                                                             \
+            HeatArrays arrays;                                                                     \
+            HeatWalk walk;                                                                         \
+            double *partials;                                                                      \
+        } job = {*(const Args *)launch->args, heat_launch_pointers(launch),                        \
+                 heat_walk_plan(launch->box, rows, tallies, IS_GPU), partials};                    \
+        const int gangs __attribute__((unused)) = (int)heat_parts(job.walk.workers, GANG_WORKERS); \
+        PRAGMA(acc parallel loop gang vector num_gangs(gangs) vector_length(LANES) copyin(job))    \
+        for (int64_t worker = 0; worker < job.walk.workers; worker++) {                            \
+            heat_work_##name(job.args, job.arrays, job.walk, worker, job.partials);                \
+        }                                                                                          \
+        return job.walk.workers;                                                                   \
     }
 HEAT_KERNELS(DEFINE_LAUNCHER)
 

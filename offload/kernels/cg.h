@@ -16,7 +16,9 @@ enum {
     HEAT_ARRAY_WALL_AXES,
     HEAT_ARRAY_ANCHOR, /* the temperatures that the inertia pulls towards */
     HEAT_ARRAY_DIRECTION,
-    HEAT_ARRAY_CORRECTION,
+    HEAT_ARRAY_CORRECTION
+};
+enum {
     HEAT_ARRAY_SCALARS = HEAT_ARRAY_ANCHOR /* in its place, once the equation is formed */
 };
 

@@ -3,6 +3,7 @@
 HEAT_MPI       the executable (default: build/heat_mpi)
 HEAT_LAUNCHER  the launcher, up to the rank count (default: mpirun -n)
 HEAT_BACKEND   the back end of every run that does not name one (default: cpu)
+HEAT_MAX_RANKS skips the tests that need more ranks than this
 """
 
 import itertools
@@ -15,12 +16,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "jobs" / "cases"
 EXECUTABLE = Path(os.environ.get("HEAT_MPI", ROOT / "build" / "heat_mpi")).resolve()
 LAUNCHER = shlex.split(os.environ.get("HEAT_LAUNCHER", "mpirun -n"))
 BACKEND = os.environ.get("HEAT_BACKEND", "cpu")
+MAX_RANKS = int(os.environ.get("HEAT_MAX_RANKS", "0"))
 TEST_DATA = Path(os.environ["HEAT_TEST_DATA"]) if os.environ.get("HEAT_TEST_DATA") else None
 
 DEFAULTS = (ROOT / "tests" / "mpi.env").read_text().splitlines()
@@ -67,6 +70,8 @@ class Heat:
         return path
 
     def command(self, *arguments, ranks=1):
+        if 0 < MAX_RANKS < ranks:
+            pytest.skip(f"needs {ranks} ranks, and HEAT_MAX_RANKS is {MAX_RANKS}")
         launcher = [*LAUNCHER, str(ranks)] if ranks > 1 else []
         backend = [] if "--backend" in arguments else ["--backend", BACKEND]
         return [*launcher, str(EXECUTABLE), *map(str, arguments), *backend]

@@ -95,8 +95,7 @@ HEAT_INLINE void prefetch_layer(Shape shape, Tile tile, int index)
     const HeatFrame *frame = tile.frame;
     const int axis = shape.dims - 1;
     const double *cells = tile.from + heat_frame_readable(frame, axis, index) * frame->stride[axis];
-    /* Threads take turns to ask for a cell of the left and the right halo. That covers a group's.
-     */
+    /* Threads ask in turn for a cell of the left and the right halo, which covers a group's. */
     const int edge = tile.x & shape.columns ? shape.columns + shape.depth - 1 : -shape.depth;
     cells += heat_frame_readable(frame, 0, tile.x + edge);
 #pragma GCC unroll 16

@@ -1,3 +1,4 @@
+/* The iteration, and what it starts from. cg_setup.c has the rest of cg.h. */
 #include "cg.h"
 
 #include <float.h>
@@ -97,9 +98,8 @@ static void turn(const HeatCg *cg)
     run(cg, direction);
 }
 
-/* One rank turns at once, while the host looks at the norm from the other queue. Among several the
- * products pass through the host for their sum: not every MPI that sends from a GPU reduces there.
- */
+/* One rank turns at once, while the host reads the norm from the other queue. Several sum their
+ * products on the host, since not every MPI that sends from a GPU can reduce there. */
 static void sum_and_turn(HeatCg *cg)
 {
     HeatDevice *device = cg->op->domain->device;
@@ -123,7 +123,7 @@ static void sum_and_turn(HeatCg *cg)
 void heat_cg_iterate(HeatCg *cg)
 {
     heat_cg_step(cg);
-    cg->z = heat_vcycle_run(cg->levels, cg->args.scale);
+    cg->z = heat_vcycle_run(cg->levels, cg->args.scale); /* z = M r */
     multiply(cg);
     sum_and_turn(cg);
 }

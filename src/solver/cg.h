@@ -26,8 +26,7 @@ typedef struct {
     double magnitude; /* a typical |T| then */
 } HeatCg;
 
-/* How far the field is from the solution, as the preconditioner sees it; and what to compare with.
- */
+/* How far the field is from the solution, as the preconditioner sees it; and the scales. */
 typedef struct {
     double temperature, range, largest; /* K: the largest error, max T - min T, and max |T| */
     double flow, throughput;            /* W: the error over all surfaces, and what flows */

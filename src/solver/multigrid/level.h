@@ -109,8 +109,7 @@ void heat_level_coarsen(HeatLevel *fine, HeatError *error);
 /* One material that conducts along every axis, and no periodic wall. */
 bool heat_case_is_solid_box(const HeatCase *problem);
 
-/* Whether the next level can be a grid, the same on all ranks; and filling it in. Not collective.
- */
+/* Whether the next level can be a grid, as on all ranks; and filling it in. Not collective. */
 bool heat_level_can_halve(const HeatLevel *level);
 void heat_level_halve(HeatLevel *fine, HeatError *error);
 

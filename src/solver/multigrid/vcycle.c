@@ -2,8 +2,7 @@
 
 /* The smoother is Jacobi's sweep with Chebyshev's weights. The eigenvalues of a network's A / its
  * diagonal lie between 0 and 2, and these damp all from `roughest` up. Unlike red-black sweeps they
- * need no colouring of a graph, and half the messages. Coarse sweeps are cheap, so there are more.
- */
+ * need no colouring of a graph, and half the messages. Coarse levels can afford more. */
 static const struct {
     int sweeps;
     double roughest;

@@ -47,6 +47,9 @@ static void summarise(HeatSolver *run, HeatReport *report, const HeatError *fail
                               .reduce = info->reduce_seconds,
                               .io = run->io_seconds};
     report->times = heat_times_gather(&run->comm, mine);
+    double peak = (double)run->machine.device.peak_bytes;
+    heat_comm_max(&run->comm, &peak, 1);
+    report->bytes_per_rank = (int64_t)peak;
     report->failure = failure->status == HEAT_OK ? NULL : failure->message;
     heat_text_free(&run->summary);
     if (run->comm.rank == 0) {

@@ -115,6 +115,21 @@ def test_a_plan_lists_every_one_of_100000_ranks(plan):
     assert 16 <= planned["bytes_per_rank"] / (500 * 400 * 400) <= 19
 
 
+@pytest.mark.parametrize("method", ["explicit", "multigrid"])
+def test_a_plan_foresees_the_memory_that_the_run_then_measures(heat, method):
+    case = {
+        "grid": {"cells": [128, 128, 100]},
+        "materials": {"a": {"conductivity": 1}, "b": {"conductivity": 9}},
+        "regions": [{"material": "b", "where": "sin(x/5) * sin(y/7) * sin(z/6) > 0.1"}],
+        "walls": {"x_min": {"temperature": 1}},
+        "solve": {"method": method, "steps": 1},
+    }
+    planned = json.loads(heat(case, "--plan", 1, "--json").stdout)["bytes_per_rank"]
+    measured = heat(case).summary["run"]["bytes_per_rank"]
+    assert measured != planned
+    assert measured == pytest.approx(planned, rel=0.15)
+
+
 def test_the_ranks_that_a_plan_advises_are_just_enough(plan):
     def spare(ranks):
         planned = plan(four_apus(), ranks, "--json", *cube(8000))

@@ -9,8 +9,12 @@
 
 #include "network.h"
 
-#define HEAT_STRONG_SHARE 0.15F /* of a node's best conductance, for an edge to be strong */
+#define HEAT_STRONG_SHARE 0.21F /* of a node's best conductance, for an edge to be strong */
 #define HEAT_DOMINANT_SINK 3.0F /* times its edges, for the smoother alone to settle a node */
+
+/* Of a node's strength, for a follower to be its peer. Below a quarter of the strong share, so that
+ * adoptions lead to ever stronger trees, and make no cycle. */
+#define HEAT_PEER_SHARE 0.02F
 
 /* What the set-up knows of a graph's node beside its edges. */
 typedef struct {
@@ -101,7 +105,8 @@ HEAT_POINT(choose, HeatAggregationArgs)
     choices[node] = (HeatNode)best;
 }
 
-/* If a node neither follows nor is followed, its best strong neighbour in any block; else none. */
+/* An orphan follows nobody, and no peer follows it. Gives its best strong neighbour in any block;
+ * for any other node, none. */
 HEAT_INLINE HeatNode heat_orphan_wish(HeatNetwork network, HeatArrays arrays, HeatNode node)
 {
     HEAT_ARRAY(const float, strengths, 2);
@@ -113,7 +118,8 @@ HEAT_INLINE HeatNode heat_orphan_wish(HeatNetwork network, HeatArrays arrays, He
     float best = HEAT_STRONG_SHARE * strengths[node];
     HEAT_FOR_EDGES (edge, network, node) {
         const HeatLink link = heat_network_link(network, arrays, node, edge);
-        if (choices[link.node] == node) {
+        if (choices[link.node] == node &&
+            strengths[link.node] >= HEAT_PEER_SHARE * strengths[node]) {
             return 0;
         }
         if (link.conductance >= best && choices[link.node]) {

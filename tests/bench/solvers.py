@@ -97,8 +97,8 @@ def electrode(voxels: Path | None) -> Iterator[Trial]:
     case = CASES / "electrode.yaml"
     image: Json = {"grid.image": str(voxels / "electrode.tiff")}
     yield Trial("electrode", case, conductivity, 2.3414379, 1e-7, image)
-    loose = image | {"solve.tolerance": 1e-7}
-    yield Trial("electrode to 1e-7", case, conductivity, 2.3414379, 1e-6, loose)
+    loose = image | {"solve.tolerance": 3e-8}
+    yield Trial("electrode to 3e-8", case, conductivity, 2.3414379, 1e-6, loose)
     for phase, expected in ONE_PHASE.items():
         alone = {f"materials.{name}.conductivity": int(name == phase) for name in ONE_PHASE}
         yield Trial(f"electrode, {phase} alone", case, conductivity, expected, 1e-6, image | alone)

@@ -80,8 +80,8 @@ def test_body_that_can_only_radiate_settles_from_absolute_zero(heat, watts, ambi
 @pytest.mark.skipif(TEST_DATA is None, reason="no test data")
 def test_electrode_to_six_digits_in_few_iterations(heat):
     flags = ["--set", f"grid.image={TEST_DATA.resolve() / 'voxels' / 'electrode.tiff'}"]
-    flags += ["--set", "solve.tolerance=1e-7", "--set", "output.fields=false"]
+    flags += ["--set", "solve.tolerance=3e-8", "--set", "output.fields=false"]
     summary = heat(CASES / "electrode.yaml", *flags).summary
     assert summary["effective_conductivity"] == pytest.approx(2.3414379, abs=2e-6)
-    assert summary["solver_iterations"] <= 35
+    assert summary["solver_iterations"] <= 30
     assert summary["run"]["bytes_per_rank"] <= 72 * 256**3

@@ -217,9 +217,11 @@ def run_against_hypre(options: argparse.Namespace) -> bool:
                         "",
                     )
                     continue
-                all_right &= math.isclose(found["mean"], ours, rel_tol=1e-4)
+                agrees = math.isclose(found["mean"], ours, rel_tol=1e-4)
+                all_right &= agrees
                 times = f"{found['seconds']:.3f}", f"{found['seconds'] / seconds:.1f}"
-                row(label, solver, found["iterations"], *times, f"{found['mean']:.8f}")
+                answer = f"{found['mean']:.8f}" + ("" if agrees else " DIFFERS")
+                row(label, solver, found["iterations"], *times, answer)
     return all_right
 
 

@@ -15,7 +15,7 @@ typedef struct {
     const HeatPlacement *placement;
     const HeatSimInfo *info;
     const HeatState *state;
-    int64_t bytes_per_rank; /* of device memory, on the fullest rank: a model, at the end measured */
+    int64_t bytes_per_rank; /* on the fullest device: an estimate, and at the end measured */
 
     /* Known at the end. A run that failed may leave the first two NULL. */
     const HeatSurvey *survey;

@@ -117,6 +117,7 @@ def test_a_plan_lists_every_one_of_100000_ranks(plan):
 
 @pytest.mark.parametrize("method", ["explicit", "multigrid"])
 def test_a_plan_foresees_the_memory_that_the_run_then_measures(heat, method):
+    """On `cpu`: a GPU's fixed 8 MiB for reductions would weigh on a case this small."""
     case = {
         "grid": {"cells": [128, 128, 100]},
         "materials": {"a": {"conductivity": 1}, "b": {"conductivity": 9}},
@@ -124,8 +125,10 @@ def test_a_plan_foresees_the_memory_that_the_run_then_measures(heat, method):
         "walls": {"x_min": {"temperature": 1}},
         "solve": {"method": method, "steps": 1},
     }
-    planned = json.loads(heat(case, "--plan", 1, "--json").stdout)["bytes_per_rank"]
-    measured = heat(case).summary["run"]["bytes_per_rank"]
+    planned = json.loads(heat(case, "--backend", "cpu", "--plan", 1, "--json").stdout)[
+        "bytes_per_rank"
+    ]
+    measured = heat(case, "--backend", "cpu").summary["run"]["bytes_per_rank"]
     assert measured != planned
     assert measured == pytest.approx(planned, rel=0.15)
 

@@ -124,12 +124,10 @@ HeatStatus heat_build_check_steady(const HeatBuilder *builder)
 {
     const HeatCase *problem = builder->problem;
     for (int n = 0; n < heat_case_boundary_count(problem); n++) {
-        const HeatWall *wall = heat_case_boundary(problem, n);
-        const bool is_anchor =
-            wall->type == HEAT_WALL_TEMPERATURE || wall->convection > 0 || wall->emissivity > 0;
         /* A surrounding that is placed nowhere touches nothing. */
         const int kind = problem->material_count + n - HEAT_WALL_COUNT;
-        if (is_anchor && (n < HEAT_WALL_COUNT || heat_build_is_placed(problem, kind))) {
+        if (heat_boundary_is_anchor(heat_case_boundary(problem, n)) &&
+            (n < HEAT_WALL_COUNT || heat_build_is_placed(problem, kind))) {
             return HEAT_OK;
         }
     }

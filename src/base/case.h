@@ -179,4 +179,11 @@ static inline const HeatWall *heat_case_boundary(const HeatCase *problem, int bo
                                       : &problem->surroundings[boundary - HEAT_WALL_COUNT];
 }
 
+/* Whether it ties the body to a temperature. */
+static inline bool heat_boundary_is_anchor(const HeatWall *wall)
+{
+    return wall->type == HEAT_WALL_TEMPERATURE ||
+           (wall->type == HEAT_WALL_EXCHANGE && (wall->convection > 0 || wall->emissivity > 0));
+}
+
 #endif

@@ -58,12 +58,6 @@ bool heat_boundary_is_open(const HeatWall *wall)
     return wall->type == HEAT_WALL_TEMPERATURE || wall->type == HEAT_WALL_EXCHANGE;
 }
 
-bool heat_boundary_is_anchor(const HeatWall *wall)
-{
-    return wall->type == HEAT_WALL_TEMPERATURE ||
-           (wall->type == HEAT_WALL_EXCHANGE && (wall->convection > 0 || wall->emissivity > 0));
-}
-
 bool heat_boundary_radiates(const HeatWall *wall)
 {
     return wall->type == HEAT_WALL_EXCHANGE && wall->emissivity > 0;

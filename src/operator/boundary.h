@@ -19,9 +19,8 @@ void heat_boundaries_destroy(HeatBoundaries *boundaries);
 /* Which variables a boundary's values use. */
 unsigned heat_boundary_uses(const HeatWall *wall);
 
-/* Whether heat can cross it at all; and whether it ties the body to a temperature. */
+/* Whether heat can cross it at all. */
 bool heat_boundary_is_open(const HeatWall *wall);
-bool heat_boundary_is_anchor(const HeatWall *wall);
 
 /* Radiation is the one law that is not linear. */
 bool heat_boundary_radiates(const HeatWall *wall);

@@ -8,16 +8,18 @@
 typedef enum {
     HEAT_FORM_2D, /* these two look them up in the table */
     HEAT_FORM_3D,
-    HEAT_FORM_PAIR, /* two materials, on a CPU: its vectors multiply faster than they gather */
-    HEAT_FORM_SOLID /* one material, which needs no arrays */
+    HEAT_FORM_PAIR,  /* two materials, on a CPU: its vectors multiply faster than they gather */
+    HEAT_FORM_SOLID, /* one material, which needs no arrays */
+    HEAT_FORM_FACES  /* the table holds one for each face */
 } HeatForm;
 
 /* Makes the kernels family_2d, … */
-#define HEAT_DEFINE_FORMS(family)                    \
-    HEAT_FORM(family##_2d, family, HEAT_FORM_2D)     \
-    HEAT_FORM(family##_3d, family, HEAT_FORM_3D)     \
-    HEAT_FORM(family##_pair, family, HEAT_FORM_PAIR) \
-    HEAT_FORM(family##_solid, family, HEAT_FORM_SOLID)
+#define HEAT_DEFINE_FORMS(family)                      \
+    HEAT_FORM(family##_2d, family, HEAT_FORM_2D)       \
+    HEAT_FORM(family##_3d, family, HEAT_FORM_3D)       \
+    HEAT_FORM(family##_pair, family, HEAT_FORM_PAIR)   \
+    HEAT_FORM(family##_solid, family, HEAT_FORM_SOLID) \
+    HEAT_FORM(family##_faces, family, HEAT_FORM_FACES)
 
 HEAT_INLINE int heat_form_sides(int form)
 {

@@ -12,7 +12,8 @@
     X(name##_2d,    Args, rows, tallies, HEAT_SUM)   \
     X(name##_3d,    Args, rows, tallies, HEAT_SUM)   \
     X(name##_pair,  Args, rows, tallies, HEAT_SUM)   \
-    X(name##_solid, Args, rows, tallies, HEAT_SUM)
+    X(name##_solid, Args, rows, tallies, HEAT_SUM)   \
+    X(name##_faces, Args, rows, tallies, HEAT_SUM)
 
 #define HEAT_MULTIGRID_KERNELS(X)                               \
     HEAT_IN_FORMS(X, relax,       HeatRelaxArgs, 4, 0)          \

@@ -36,6 +36,7 @@ typedef struct {
     int32_t form;          /* a HeatForm, on the grid */
     float conductances[3]; /* of a solid grid */
     HeatBox joined;        /* the cells that conduct, ghosts included */
+    int64_t plane;         /* in HEAT_FORM_FACES: the table's items for each axis */
 } HeatNetwork;
 
 /* Where the face between two cells is in a table of conductances. */
@@ -43,6 +44,15 @@ HEAT_INLINE int32_t heat_network_face(HeatNetwork network, HEAT_GLOBAL const uin
                                       int axis, int64_t here, int64_t there)
 {
     return (axis * network.kinds + kinds[here]) * network.kinds + kinds[there];
+}
+
+/* The same in HEAT_FORM_FACES, where the table holds each cell's low face. A missing axis has no
+ * part in it, and borrows the first. */
+HEAT_INLINE int64_t heat_network_stored_face(HeatNetwork network, int side, int64_t at)
+{
+    const int axis = side / 2;
+    return (axis < network.dims ? axis * network.plane : 0) + at +
+           side % 2 * heat_layout_stride(network.layout, axis);
 }
 
 /* Whether a solid grid goes on beyond a side of a cell. In 32 bits, which a CPU does in vectors. */
@@ -68,6 +78,10 @@ HEAT_INLINE float heat_network_conductance(HeatNetwork network, HEAT_GLOBAL cons
     const int64_t other = heat_network_beyond(network, side, at);
     if (form == HEAT_FORM_SOLID) {
         return heat_network_goes_on(network, side, i, j, k) ? network.conductances[side / 2] : 0;
+    }
+    if (form == HEAT_FORM_FACES) {
+        return (float)(side / 2 < network.dims) *
+               table[heat_network_stored_face(network, side, at)];
     }
     if (form == HEAT_FORM_PAIR) {
         return HEAT_FACE_OF_PAIR(float, fmaf, table + side / 2 * network.kinds * network.kinds,
@@ -121,7 +135,9 @@ HEAT_INLINE HeatLink heat_network_link(HeatNetwork network, HeatLinks links, Hea
         const HeatNode stride = (HeatNode)heat_layout_stride(network.layout, link.axis);
         link.node = edge % 2 ? node + stride : node - stride;
         link.conductance =
-            links.table[heat_network_face(network, links.kinds, link.axis, node, link.node)];
+            links.table[network.form == HEAT_FORM_FACES
+                            ? heat_network_stored_face(network, (int)edge, node)
+                            : heat_network_face(network, links.kinds, link.axis, node, link.node)];
     } else {
         link.axis = (int)(links.edges[edge].end >> HEAT_NODE_BITS);
         link.node = heat_edge_node(links.edges[edge]);

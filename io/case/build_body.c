@@ -21,7 +21,7 @@ static HeatStatus read_material(const HeatBuilder *builder, const HeatYamlNode *
     for (int axis = builder->problem->grid.dims; axis < 3; axis++) {
         material->conductivity[axis] = material->conductivity[0];
     }
-    const double volume = heat_grid_cell_volume(&builder->problem->grid);
+    const double volume = heat_grid_plain_volume(&builder->problem->grid);
     return isnormal(material->density * material->specific_heat * volume)
                ? HEAT_OK
                : heat_build_refuse(builder, node, "a cell's heat capacity overflows or vanishes");
@@ -115,6 +115,12 @@ static HeatStatus find_kind(const HeatBuilder *builder, const HeatYamlNode *node
     return HEAT_BAD_INPUT;
 }
 
+static char *read_name(const HeatYamlNode *node)
+{
+    const HeatYamlNode *name = heat_yaml_find(node, "name");
+    return name ? name->text : NULL;
+}
+
 static HeatStatus read_region(const HeatBuilder *builder, const HeatYamlNode *node,
                               HeatRegion *region)
 {
@@ -122,6 +128,7 @@ static HeatStatus read_region(const HeatBuilder *builder, const HeatYamlNode *no
     const HeatYamlNode *material = heat_yaml_find(node, "material");
     const HeatYamlNode *surrounding = heat_yaml_find(node, "surrounding");
     const HeatYamlNode *initial = heat_yaml_find(node, "initial");
+    region->name = read_name(node);
     region->has_initial = initial != NULL;
     region->initial = heat_build_expression(node, "initial", 0);
     HEAT_TRY(read_shape(builder, node, &region->shape));
@@ -161,6 +168,7 @@ static HeatStatus read_source(const HeatBuilder *builder, const HeatYamlNode *no
     if (!power) {
         return heat_build_refuse(builder, node, "needs a 'power' or a 'power_density'");
     }
+    source->name = read_name(node);
     source->file = node->file;
     source->line = node->line;
     source->is_total = total != NULL;

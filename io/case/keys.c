@@ -65,6 +65,7 @@ static const HeatKey wall_keys[] = {
 static const HeatKey range = {.item = &(const HeatKey){.value = HEAT_VALUE_REAL}};
 
 static const HeatKey region_keys[] = {
+    {"name", "by which a monitor finds it", .value = HEAT_VALUE_TEXT},
     {"material", "the name of one", HEAT_VALUE_TEXT, .rivals = 1},
     {"surrounding", "the name of one", HEAT_VALUE_TEXT, .rivals = 1},
     {"box", "[low, high] for each axis, m", .item = &range, .rivals = 2},
@@ -80,6 +81,7 @@ static const HeatKey initial_keys[] = {
 };
 
 static const HeatKey source_keys[] = {
+    {"name", "as in a region", .value = HEAT_VALUE_TEXT},
     {"power_density", "W/m^3; formula in x y z", FORMULA(HEAT_USES_SPACE), .rivals = 1},
     {"power", "W in all, spread evenly", HEAT_VALUE_REAL, .rivals = 1},
     {"scale", "a factor; formula in t (1)", FORMULA(HEAT_USES_T)},

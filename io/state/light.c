@@ -35,7 +35,7 @@ HeatGrid heat_light_grid(const HeatCase *problem)
         const double first = (double)frames->cells.lo[axis];
         const double stride = samples.hi[axis] > 1 ? (double)frames->stride[axis] : 1;
         grid.count[axis] = samples.hi[axis];
-        grid.spacing[axis] = stride * heat_grid_width(&problem->grid, axis);
+        grid.spacing[axis] = stride * heat_grid_plain_width(&problem->grid, axis);
         grid.origin[axis] =
             heat_grid_coordinate(&problem->grid, axis, first) - grid.spacing[axis] / 2;
     }

@@ -135,9 +135,9 @@ static void add_image(Builder *builder, const HeatGrid *grid)
     for (int axis = 0; axis < 3; axis++) {
         const bool starts_at_face = axis < grid->dims && grid->type == HEAT_GRID_CELLS;
         extent[axis][1] = grid->count[axis];
-        origin[axis] = starts_at_face
-                           ? grid->origin[axis]
-                           : heat_grid_coordinate(grid, axis, 0) - heat_grid_width(grid, axis) / 2;
+        origin[axis] = starts_at_face ? grid->origin[axis]
+                                      : heat_grid_coordinate(grid, axis, 0) -
+                                            heat_grid_plain_width(grid, axis) / 2;
     }
     const hid_t image = add_group(builder, "VTKHDF");
     add_attribute(builder, image, "Version", H5T_NATIVE_INT64, 2, version);

@@ -72,6 +72,7 @@ typedef struct {
 
 /* Kinds number the materials from 0, and then the surroundings. */
 typedef struct {
+    char *name; /* or NULL */
     int kind;
     HeatShape shape;
     bool has_initial;
@@ -79,6 +80,7 @@ typedef struct {
 } HeatRegion;
 
 typedef struct {
+    char *name; /* or NULL */
     HeatShape shape;
     bool is_total;        /* `power` is watts in all, not watts per cubic metre */
     HeatExpression power; /* in x y z; constant if is_total */
@@ -131,6 +133,7 @@ typedef struct {
     char *name;  /* of its file, for messages */
     char *title; /* never NULL */
     HeatGrid grid;
+    int64_t refine[3]; /* cells along each axis to a voxel of the image */
     HeatArrayFile image;
     int material_count, surrounding_count, region_count, source_count, probe_count;
     HeatMaterial *materials; /* at least one */

@@ -97,7 +97,7 @@ static double share(HeatBoundaries *boundaries, int boundary, int which, const d
 HeatFaceLaw heat_boundary_law(HeatBoundaries *boundaries, int boundary, int axis, double time)
 {
     const HeatWall *wall = heat_case_boundary(boundaries->problem, boundary);
-    const double area = heat_grid_face_area(&boundaries->problem->grid, axis);
+    const double area = heat_grid_plain_area(&boundaries->problem->grid, axis);
     const bool exchanges = wall->type == HEAT_WALL_EXCHANGE;
     return (HeatFaceLaw){
         .convection = exchanges ? wall->convection * area : 0,
@@ -134,13 +134,13 @@ HeatFace heat_boundary_face_from(HeatBoundaries *boundaries, int boundary, const
 {
     const HeatGrid *grid = &boundaries->problem->grid;
     const int axis = side / 2;
-    const double area = heat_grid_face_area(grid, axis);
+    const double area = heat_grid_plain_area(grid, axis);
     const double distance = distance_of(grid);
     const double conductivity = heat_kind_conductivity(boundaries->problem, kind, axis);
     double index[3] = {from[0], from[1], from[2]};
     index[axis] += side % 2 ? distance : -distance;
     return (HeatFace){
-        .inner = heat_grid_conductance(grid, axis, conductivity, distance),
+        .inner = heat_grid_plain_conductance(grid, axis, conductivity, distance),
         .temperature = share(boundaries, boundary, TEMPERATURE, index, time),
         .supply = share(boundaries, boundary, FLUX, index, time) * area,
         .law = 3 * boundary + axis,
@@ -163,5 +163,5 @@ HeatStatus heat_boundary_check(const HeatCase *problem, HeatFace face, HeatFaceL
 double heat_face_conductance(const HeatCase *problem, int kind, int other, int axis)
 {
     const double conductivity = heat_kinds_face_conductivity(problem, kind, other, axis);
-    return heat_grid_conductance(&problem->grid, axis, conductivity, 1);
+    return heat_grid_plain_conductance(&problem->grid, axis, conductivity, 1);
 }

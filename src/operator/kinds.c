@@ -173,5 +173,5 @@ double heat_kinds_face_conductivity(const HeatCase *problem, int kind, int other
 double heat_kind_capacity(const HeatCase *problem, int material)
 {
     const HeatMaterial *of = &problem->materials[material];
-    return of->density * of->specific_heat * heat_grid_cell_volume(&problem->grid);
+    return of->density * of->specific_heat * heat_grid_plain_volume(&problem->grid);
 }

@@ -17,7 +17,8 @@ HeatStatus heat_moving_create(HeatDomain *domain, int boundary, int64_t face_cou
         wall->type == HEAT_WALL_TEMPERATURE ? &wall->temperature : &wall->ambient;
     *moving = (HeatMovingBoundary){domain, boundary, .laws = laws};
     for (int axis = 0; axis < 3; axis++) {
-        moving->areas[axis] = heat_grid_face_area(&domain->problem->grid, domain->given_axis[axis]);
+        moving->areas[axis] =
+            heat_grid_plain_area(&domain->problem->grid, domain->given_axis[axis]);
     }
     moving->faces = heat_allocate((size_t)face_count, sizeof(HeatFace *), error);
     if (flux->uses & HEAT_USES_T) {

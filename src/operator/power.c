@@ -120,7 +120,7 @@ static void sum_again(HeatPower *power)
     clear(power);
     if (power->given.handle) {
         add(power, domain->solved, power->given, domain->block.layout,
-            heat_grid_cell_volume(&domain->problem->grid));
+            heat_grid_plain_volume(&domain->problem->grid));
     }
     for (int n = 0; n < power->term_count; n++) {
         add_term(power, &power->terms[n]);
@@ -135,7 +135,7 @@ void heat_power_note_given(HeatPower *power)
     double tallies[2];
     HEAT_REDUCE(domain->device, tallies, total, &args, domain->solved, .field = power->given,
                 .kinds = power->kinds);
-    power->given_watts = tallies[0] * heat_grid_cell_volume(&domain->problem->grid);
+    power->given_watts = tallies[0] * heat_grid_plain_volume(&domain->problem->grid);
     HEAT_REDUCE(domain->device, tallies, range, &args, domain->solved, .field = power->given,
                 .kinds = power->kinds);
     power->given_signs =

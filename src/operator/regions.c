@@ -71,7 +71,8 @@ static bool describe_real_box(const HeatGrid *grid, const HeatShape *shape, Heat
         const double hi = heat_grid_coordinate(grid, axis, (double)cells.hi[axis] - 0.5);
         const double miss =
             fmax(fabs(lo - fmax(shape->lo[axis], first)), fabs(hi - fmin(shape->hi[axis], last)));
-        differs |= miss > 1e-4 * heat_grid_width(grid, axis);
+        differs |= miss > 1e-4 * fmin(heat_grid_width(grid, axis, cells.lo[axis]),
+                                      heat_grid_width(grid, axis, cells.hi[axis] - 1));
         heat_text_add(text, "%s[%.9g, %.9g]", axis ? ", " : "", lo, hi);
     }
     return differs;

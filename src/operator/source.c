@@ -254,7 +254,7 @@ HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int i
         heat_tell(&domain->listener, "%s: holds no part of any solved cell, and heats nothing",
                   heat_source_name(problem, index).chars);
     }
-    term->factor = source->is_total ? 1 / cells : heat_grid_cell_volume(&problem->grid);
+    term->factor = source->is_total ? 1 / cells : heat_grid_plain_volume(&problem->grid);
     term->watts = term->factor * sampling.sum;
     return HEAT_OK;
 }

@@ -49,6 +49,8 @@ void heat_squeeze_plan(const HeatCase *problem, const HeatDecomp *decomp, HeatSq
         grid->count[axis] = squeeze->decomp.count[axis] = problem->grid.count[given];
         grid->spacing[axis] = problem->grid.spacing[given];
         grid->origin[axis] = problem->grid.origin[given];
+        grid->axis_type[axis] = problem->grid.axis_type[given];
+        grid->faces[axis] = problem->grid.faces[given];
         grid->periodic[axis] = axis < grid->dims && problem->grid.periodic[given];
         squeeze->decomp.periodic[axis] = grid->periodic[axis];
         squeeze->given_decomp.periodic[given] = grid->periodic[axis];

@@ -39,7 +39,7 @@ static double wall_ratio(const HeatCase *problem, int wall)
     if (at->type != HEAT_WALL_EXCHANGE || at->convection == 0) {
         return 0;
     }
-    const double outer = at->convection * heat_grid_face_area(&problem->grid, wall / 2);
+    const double outer = at->convection * heat_grid_plain_area(&problem->grid, wall / 2);
     return 2 * outer / (2 * conductance(problem, wall / 2) + outer);
 }
 

@@ -86,7 +86,7 @@ static void find_means(HeatSim *sim, HeatDiagnostics *diagnostics)
     const HeatGrid *grid = &problem->grid;
     double totals[HEAT_MAX_KINDS][2];
     sum_materials(sim, sim->domain.block.owned, totals);
-    double cell_volume = heat_grid_cell_volume(grid);
+    double cell_volume = heat_grid_plain_volume(grid);
     for (int axis = 0; axis < grid->dims && grid->type == HEAT_GRID_NODES; axis++) {
         cell_volume *= 1 - 1 / (double)grid->count[axis]; /* n nodes span n - 1 spacings */
     }
@@ -231,7 +231,7 @@ static HeatStatus find_effective_conductivity(HeatSim *sim, int axis, HeatDiagno
     const int low = 2 * axis;
     const double length = heat_grid_length(grid, axis);
     const double area =
-        (double)heat_box_count(heat_grid_box(grid)) * heat_grid_cell_volume(grid) / length;
+        (double)heat_box_count(heat_grid_box(grid)) * heat_grid_plain_volume(grid) / length;
     const double drop =
         problem->walls[low].temperature.value - problem->walls[low + 1].temperature.value;
     const double flow = 0.5 * (diagnostics->heat_flow[low] - diagnostics->heat_flow[low + 1]);

@@ -45,7 +45,7 @@ static double flux_along(const Patch *patch, const int64_t cell[3], int axis)
             faces++;
         }
     }
-    return faces ? sum / faces / heat_grid_face_area(grid, axis) : 0;
+    return faces ? sum / faces / heat_grid_plain_area(grid, axis) : 0;
 }
 
 HeatStatus heat_flux_read(HeatDomain *domain, HeatBoundaries *boundaries, HEAT_ARRAY(uint8_t) kinds,

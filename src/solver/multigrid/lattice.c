@@ -44,7 +44,8 @@ static bool is_worth_halving(const HeatCase *problem, const HeatLattice *lattice
     for (int kind = 0; kind < problem->material_count; kind++) {
         double rates[3];
         for (int n = 0; n < 3; n++) {
-            const double width = ldexp(heat_grid_width(&problem->grid, n), lattice->halvings[n]);
+            const double width =
+                ldexp(heat_grid_plain_width(&problem->grid, n), lattice->halvings[n]);
             const double conductivity = heat_kind_conductivity(problem, kind, n);
             rates[n] = lattice->widest[n] > 1 ? conductivity / (width * width) : 0;
         }

@@ -1,0 +1,143 @@
+#include "base/geometry.h"
+
+/* The cell whose size a ghost has. */
+static int64_t model_of(const HeatGrid *grid, int axis, int64_t index)
+{
+    const int64_t count = grid->count[axis];
+    return grid->periodic[axis] ? (index % count + count) % count
+                                : heat_most(0, heat_least(index, count - 1));
+}
+
+double heat_grid_width(const HeatGrid *grid, int axis, int64_t index)
+{
+    if (!grid->faces[axis]) {
+        return grid->spacing[axis];
+    }
+    const double *low = grid->faces[axis] + model_of(grid, axis, index);
+    return low[1] - low[0];
+}
+
+double heat_grid_face(const HeatGrid *grid, int axis, int64_t index)
+{
+    const double *faces = grid->faces[axis];
+    if (!faces) {
+        const double cells = (double)index - 0.5 + heat_grid_rim(grid);
+        return grid->origin[axis] + cells * grid->spacing[axis];
+    }
+    if (index >= 0 && index <= grid->count[axis]) {
+        return faces[index];
+    }
+    const int64_t model = model_of(grid, axis, index);
+    return faces[model] +
+           (double)(index - model) *
+               (grid->periodic[axis] ? grid->spacing[axis] : heat_grid_width(grid, axis, model));
+}
+
+double heat_grid_graded_coordinate(const HeatGrid *grid, int axis, double index)
+{
+    const double cell = floor(index + 0.5);
+    return heat_grid_face(grid, axis, (int64_t)cell) +
+           (index + 0.5 - cell) * heat_grid_width(grid, axis, (int64_t)cell);
+}
+
+int64_t heat_grid_cell_of(const HeatGrid *grid, int axis, double coordinate)
+{
+    int64_t first = 0;
+    int64_t last = grid->count[axis] - 1;
+    if (!grid->faces[axis]) {
+        const double cell = floor(heat_grid_cells_to(grid, axis, -0.5, coordinate));
+        return (int64_t)fmin(fmax(cell, 0), (double)last);
+    }
+    while (first < last) {
+        const int64_t middle = (first + last + 1) / 2;
+        if (grid->faces[axis][middle] <= coordinate) {
+            first = middle;
+        } else {
+            last = middle - 1;
+        }
+    }
+    return first;
+}
+
+double heat_grid_cells_to(const HeatGrid *grid, int axis, double from, double coordinate)
+{
+    if (!grid->faces[axis]) {
+        return (coordinate - heat_grid_coordinate(grid, axis, from)) / grid->spacing[axis];
+    }
+    const int64_t cell = heat_grid_cell_of(grid, axis, coordinate);
+    return (double)cell - 0.5 - from +
+           (coordinate - grid->faces[axis][cell]) / heat_grid_width(grid, axis, cell);
+}
+
+/* The mean of the area factor from one coordinate to another. */
+static double mean_area(HeatAxisType type, double lo, double hi)
+{
+    return type == HEAT_AXIS_STRAIGHT          ? 1
+           : type == HEAT_AXIS_CYLINDER_RADIUS ? M_PI * (lo + hi)
+                                               : 4 * M_PI / 3 * (lo * lo + lo * hi + hi * hi);
+}
+
+double heat_grid_volume_factor_between(const HeatGrid *grid, int axis, double lo, double hi)
+{
+    return (hi - lo) * mean_area(grid->axis_type[axis], lo, hi);
+}
+
+double heat_grid_volume_factor(const HeatGrid *grid, int axis, int64_t index)
+{
+    const double width = heat_grid_width(grid, axis, index);
+    if (grid->axis_type[axis] == HEAT_AXIS_STRAIGHT) {
+        return width;
+    }
+    const double low = heat_grid_face(grid, axis, model_of(grid, axis, index));
+    return width * mean_area(grid->axis_type[axis], low, low + width);
+}
+
+double heat_grid_area_factor(const HeatGrid *grid, int axis, int64_t index)
+{
+    const double at =
+        heat_grid_face(grid, axis, heat_most(0, heat_least(index, grid->count[axis])));
+    return mean_area(grid->axis_type[axis], at, at);
+}
+
+/* A solid body is smooth on its axis, so the face's area serves. In a hollow one the field may be
+ * as steep as log r or 1 / r beside a small bore, and the resistance is the shell's own. */
+double heat_grid_resistance_factor(const HeatGrid *grid, int axis, int64_t index, bool high)
+{
+    const int64_t cell = model_of(grid, axis, index);
+    const double half = heat_grid_width(grid, axis, cell) / 2;
+    if (grid->axis_type[axis] == HEAT_AXIS_STRAIGHT || grid->origin[axis] == 0) {
+        return half / heat_grid_area_factor(grid, axis, cell + high);
+    }
+    const double inner = heat_grid_face(grid, axis, cell) + (high ? half : 0);
+    return grid->axis_type[axis] == HEAT_AXIS_CYLINDER_RADIUS
+               ? log1p(half / inner) / (2 * M_PI)
+               : half / (4 * M_PI * inner * (inner + half));
+}
+
+double heat_grid_cell_volume(const HeatGrid *grid, const int64_t cell[3])
+{
+    return heat_grid_volume_factor(grid, 0, cell[0]) * heat_grid_volume_factor(grid, 1, cell[1]) *
+           heat_grid_volume_factor(grid, 2, cell[2]);
+}
+
+static double section_of(const HeatGrid *grid, const int64_t cell[3], int axis)
+{
+    const int next = (axis + 1) % 3;
+    const int last = (axis + 2) % 3;
+    return heat_grid_volume_factor(grid, next, cell[next]) *
+           heat_grid_volume_factor(grid, last, cell[last]);
+}
+
+double heat_grid_face_area(const HeatGrid *grid, const int64_t cell[3], int side)
+{
+    const int axis = side / 2;
+    return heat_grid_area_factor(grid, axis, cell[axis] + side % 2) * section_of(grid, cell, axis);
+}
+
+double heat_grid_half_resistance(const HeatGrid *grid, const int64_t cell[3], int side,
+                                 double conductivity)
+{
+    const int axis = side / 2;
+    return heat_grid_resistance_factor(grid, axis, cell[axis], side % 2) /
+           (conductivity * section_of(grid, cell, axis));
+}

@@ -15,6 +15,7 @@ static const struct {
     {"sycl", {HEAT_VENDOR_INTEL, HEAT_VENDOR_NVIDIA, HEAT_VENDOR_AMD}},
     {"cpu", {HEAT_VENDOR_NONE}},
     {"kokkos", {HEAT_VENDOR_NVIDIA, HEAT_VENDOR_AMD, HEAT_VENDOR_INTEL}},
+    {"raja", {HEAT_VENDOR_NVIDIA}},
     {"openacc", {HEAT_VENDOR_NVIDIA, HEAT_VENDOR_AMD}},
     {"opencl", {HEAT_VENDOR_NVIDIA, HEAT_VENDOR_AMD, HEAT_VENDOR_INTEL}},
 };

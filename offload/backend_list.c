@@ -15,6 +15,9 @@ static const HeatBackend *const backends[] = {
 #ifdef HEAT_HAVE_KOKKOS
     &heat_backend_kokkos,
 #endif
+#ifdef HEAT_HAVE_RAJA
+    &heat_backend_raja,
+#endif
 #ifdef HEAT_HAVE_OPENACC
     &heat_backend_openacc,
 #endif

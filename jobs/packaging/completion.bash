@@ -9,7 +9,7 @@ _heat_mpi_files() {
 _heat_mpi() {
     local word=$2 words=''
     case $3 in
-    --backend) words='auto cpu openmp cuda hip sycl kokkos openacc opencl' ;;
+    --backend) words='auto cpu openmp cuda hip sycl kokkos raja openacc opencl' ;;
     --halo) words='auto direct staged' ;;
     --checkpoint-every) words='never' ;;
     --set | --split | --depth | --tile | --wall-time | --plan | --ranks-per-node) ;;

@@ -45,7 +45,7 @@ struct HeatBackend {
 };
 
 extern const HeatBackend heat_backend_cpu, heat_backend_openmp, heat_backend_gpu, heat_backend_sycl,
-    heat_backend_kokkos, heat_backend_openacc, heat_backend_opencl;
+    heat_backend_kokkos, heat_backend_raja, heat_backend_openacc, heat_backend_opencl;
 
 /* The launch's arrays as a point function takes them, for a model whose handles are addresses. */
 static inline HeatArrays heat_launch_pointers(const HeatLaunch *launch)

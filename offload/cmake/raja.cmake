@@ -1,0 +1,45 @@
+# Whatever the RAJA in RAJA_ROOT was built for: CUDA, by nvcc, or else the host. Its own package is
+# not used, since that would turn these languages on for the whole project.
+heat_backend(raja OFF "the RAJA back end")
+
+set(roots ${RAJA_ROOT} $ENV{RAJA_ROOT} ${camp_ROOT} $ENV{camp_ROOT})
+find_path(HEAT_RAJA_INCLUDE_DIR RAJA/config.hpp HINTS ${roots} PATH_SUFFIXES include)
+find_library(HEAT_RAJA_LIBRARY RAJA HINTS ${roots} PATH_SUFFIXES lib lib64)
+find_path(HEAT_CAMP_INCLUDE_DIR camp/camp.hpp HINTS ${roots} PATH_SUFFIXES include)
+find_library(HEAT_CAMP_LIBRARY camp HINTS ${roots} PATH_SUFFIXES lib lib64)
+heat_backend_needs(HEAT_RAJA_INCLUDE_DIR "no RAJA found (set RAJA_ROOT)")
+heat_backend_needs(HEAT_CAMP_INCLUDE_DIR "no camp found (set camp_ROOT)")
+
+file(STRINGS "${HEAT_RAJA_INCLUDE_DIR}/RAJA/config.hpp" config REGEX "^#define RAJA_")
+string(REGEX MATCH "MAJOR ([0-9]+);[^;]*MINOR ([0-9]+)" version "${config}")
+set(version ${CMAKE_MATCH_1}.${CMAKE_MATCH_2})
+set(is_supported YES)
+if(config MATCHES "RAJA_ENABLE_(HIP|SYCL)(;|$)")
+  set(is_supported NO)
+endif()
+heat_backend_needs(is_supported "this RAJA is for ${CMAKE_MATCH_1}, and only CUDA and the host serve")
+
+set(flags -std=c++17 -O3 -isystem "${HEAT_RAJA_INCLUDE_DIR}" -isystem "${HEAT_CAMP_INCLUDE_DIR}")
+set(host_flags -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno ${HEAT_CPU_FLAG})
+if(config MATCHES "RAJA_ENABLE_OPENMP(;|$)")
+  list(APPEND host_flags -fopenmp)
+endif()
+target_link_libraries(heat_offload PRIVATE "${HEAT_RAJA_LIBRARY}" "${HEAT_CAMP_LIBRARY}" stdc++)
+
+if(config MATCHES "RAJA_ENABLE_CUDA(;|$)")
+  find_package(CUDAToolkit QUIET)
+  heat_backend_needs(CUDAToolkit_FOUND "this RAJA is for CUDA, and no toolkit was found")
+  heat_backend_needs(HEAT_NVIDIA_ARCHS "this RAJA is for CUDA, and HEAT_GPU_ARCH names no such GPU")
+  list(TRANSFORM HEAT_NVIDIA_ARCHS REPLACE "sm_(.+)" "-gencode=arch=compute_\\1,code=sm_\\1"
+    OUTPUT_VARIABLE archs)
+  list(JOIN host_flags , host_flags)
+  set(compiler "${CUDAToolkit_NVCC_EXECUTABLE}" -x cu --extended-lambda --expt-relaxed-constexpr
+    --fmad=false ${archs} -Xcompiler=${host_flags})
+  set(target ${HEAT_NVIDIA_ARCHS})
+  target_link_libraries(heat_offload PRIVATE CUDA::cudart_static)
+else()
+  set(compiler "${CMAKE_C_COMPILER}" -x c++ ${host_flags})
+  set(target "the host")
+endif()
+heat_compile_with(object SOURCES backends/raja.cpp COMMAND ${compiler} ${flags})
+heat_backend_build("with RAJA ${version} for ${target}" ${object})

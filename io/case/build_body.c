@@ -1,58 +1,8 @@
-/* What the body is made of, and what heats it: materials, regions and sources. */
+/* Where the body is made of what, and what heats it: regions and sources. */
 #include "io/case/build.h"
 #include "io/case/kind_names.h"
 
 #include <string.h>
-
-static HeatStatus read_material(const HeatBuilder *builder, const HeatYamlNode *node,
-                                HeatMaterial *material)
-{
-    const HeatYamlNode *conductivity = heat_yaml_find(node, "conductivity");
-    if (!conductivity) {
-        return heat_build_refuse(builder, node, "needs a 'conductivity'");
-    }
-    *material = (HeatMaterial){
-        .name = node->name,
-        .density = heat_build_number(node, "density", 1),
-        .specific_heat = heat_build_number(node, "specific_heat", 1),
-        .label = (int)heat_build_number(node, "label", -1),
-    };
-    HEAT_TRY(heat_build_per_axis(builder, conductivity, true, material->conductivity));
-    for (int axis = builder->problem->grid.dims; axis < 3; axis++) {
-        material->conductivity[axis] = material->conductivity[0];
-    }
-    const double volume = heat_grid_plain_volume(&builder->problem->grid);
-    return isnormal(material->density * material->specific_heat * volume)
-               ? HEAT_OK
-               : heat_build_refuse(builder, node, "a cell's heat capacity overflows or vanishes");
-}
-
-HeatStatus heat_build_materials(const HeatBuilder *builder)
-{
-    HeatCase *problem = builder->problem;
-    const HeatYamlNode *section = heat_yaml_find(builder->root, "materials");
-    const HeatYamlNode *mean = heat_yaml_find(builder->root, "face_mean");
-    problem->arithmetic_mean = mean && mean->word == 2;
-    problem->materials = heat_build_array(builder, section, sizeof *problem->materials);
-    if (!problem->materials) {
-        return HEAT_FAILED;
-    }
-    if (!section) {
-        problem->materials[problem->material_count++] =
-            (HeatMaterial){"default", {1, 1, 1}, 1, 1, -1};
-    }
-    HEAT_FOR_CHILDREN(section, node)
-    {
-        if (problem->material_count == 1 && problem->grid.type == HEAT_GRID_NODES) {
-            return heat_build_refuse(builder, node, "grid.nodes has one material; use grid.cells");
-        }
-        if (problem->material_count == HEAT_MAX_KINDS) {
-            return heat_build_refuse(builder, node, "more than %d materials", HEAT_MAX_KINDS);
-        }
-        HEAT_TRY(read_material(builder, node, &problem->materials[problem->material_count++]));
-    }
-    return HEAT_OK;
-}
 
 static HeatStatus read_shape(const HeatBuilder *builder, const HeatYamlNode *node, HeatShape *shape)
 {

@@ -33,10 +33,18 @@ static const HeatKey grid_keys[] = {
     {0},
 };
 
+static const HeatKey melting_keys[] = {
+    {"solidus", "the temperature at which it begins", .value = HEAT_VALUE_REAL},
+    {"liquidus", "at which it ends; the two may be equal", .value = HEAT_VALUE_REAL},
+    {"latent_heat", "J/kg, taken up evenly between them", .value = HEAT_VALUE_NOT_NEGATIVE},
+    {0},
+};
+
 static const HeatKey material_keys[] = {
     {"conductivity", "W/mK, one or one per axis", HEAT_VALUE_NOT_NEGATIVE, .per_axis = true},
     {"density", "kg/m^3 (1)", .value = HEAT_VALUE_POSITIVE},
     {"specific_heat", "J/kgK (1)", .value = HEAT_VALUE_POSITIVE},
+    {"melting", .keys = melting_keys},
     {"label", "its value in the image", WHOLE(0, UINT16_MAX)},
     {0},
 };

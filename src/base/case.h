@@ -40,11 +40,20 @@ typedef struct {
     int64_t raw_header_bytes; /* -1: not given */
 } HeatArrayFile;
 
+enum {
+    HEAT_SPECIFIC_HEAT = 3, /* a material's properties, after its conductivity along each axis */
+    HEAT_PROPERTY_COUNT
+};
+
 typedef struct {
     char *name;
-    double conductivity[3];
+    double conductivity[3]; /* this and the specific heat are at the typical temperature */
     double density, specific_heat;
     int label; /* in the image, or -1 */
+    bool melts;
+    double solidus, liquidus, latent_heat;
+    HeatExpression properties[HEAT_PROPERTY_COUNT]; /* those that use T count, and no others */
+    double typical_temperature;                     /* at which they are positive */
 } HeatMaterial;
 
 typedef enum {
@@ -153,6 +162,54 @@ typedef struct {
 static inline bool heat_case_is_steady(const HeatCase *problem)
 {
     return problem->solve.method == HEAT_JACOBI || problem->solve.method == HEAT_MULTIGRID;
+}
+
+static inline bool heat_material_melts_at_point(const HeatMaterial *material)
+{
+    return material->melts && material->solidus == material->liquidus;
+}
+
+static inline bool heat_material_conductivity_varies(const HeatMaterial *material)
+{
+    const HeatExpression *of = material->properties;
+    return of[0].uses || of[1].uses || of[2].uses;
+}
+
+/* Whether its conductivity or its specific heat depends on T. */
+static inline bool heat_material_varies(const HeatMaterial *material)
+{
+    return heat_material_conductivity_varies(material) ||
+           material->properties[HEAT_SPECIFIC_HEAT].uses;
+}
+
+static inline bool heat_material_melts(const HeatMaterial *material)
+{
+    return material->melts;
+}
+
+static inline bool heat_case_any_material(const HeatCase *problem, bool is(const HeatMaterial *))
+{
+    for (int n = 0; n < problem->material_count; n++) {
+        if (is(&problem->materials[n])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool heat_case_melts(const HeatCase *problem)
+{
+    return heat_case_any_material(problem, heat_material_melts);
+}
+
+static inline bool heat_case_melts_at_point(const HeatCase *problem)
+{
+    return heat_case_any_material(problem, heat_material_melts_at_point);
+}
+
+static inline bool heat_case_properties_vary(const HeatCase *problem)
+{
+    return heat_case_any_material(problem, heat_material_varies);
 }
 
 /* Boundaries number the six walls from 0, and then the surroundings. */

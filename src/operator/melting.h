@@ -1,0 +1,22 @@
+/* A case's melting, as the kernels take it. */
+#ifndef HEAT_OPERATOR_MELTING_H
+#define HEAT_OPERATOR_MELTING_H
+
+#include "base/case.h"
+#include "offload/block.h"
+#include "offload/kernels/melting.h"
+
+static inline HeatMelt heat_material_melt(const HeatMaterial *material)
+{
+    return material->melts ? (HeatMelt){material->solidus, material->liquidus,
+                                        material->latent_heat / material->specific_heat}
+                           : (HeatMelt){INFINITY, INFINITY, 0};
+}
+
+/* How many items behind its temperatures a field has its liquid fractions; 0 if it has none. */
+static inline int64_t heat_field_fractions(const HeatCase *problem, const HeatBlock *block)
+{
+    return heat_case_melts_at_point(problem) ? block->items : 0;
+}
+
+#endif

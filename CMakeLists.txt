@@ -31,6 +31,7 @@ heat_add_layer(heat_run src/run USES heat_report)
 
 heat_add_shared_library(heat TOP heat_run)
 heat_add_program(heat_mpi src/cli TOP heat_run)
+add_subdirectory(python)
 include(Install)
 
 option(HEAT_TESTS "Build the tests and benchmarks" ON)

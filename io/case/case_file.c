@@ -20,6 +20,11 @@ static const char plate[] = "title: Heated plate\n"
                             "probes:\n"
                             "  centre: [500, 100]\n";
 
+/* Labels in memory replace an image, with all that told how to read it. */
+static const char *const for_labels[] = {"grid.image=labels",    "grid.dataset=null",
+                                         "grid.shape=null",      "grid.type=null",
+                                         "grid.byte_order=null", "grid.header_bytes=null"};
+
 /* What a HeatCase * points into. */
 typedef struct {
     HeatCase problem;
@@ -140,6 +145,9 @@ static HeatStatus read_tree(const HeatCaseInput *input, const HeatStoredCase *st
     }
     heat_text_free(&text);
     HEAT_TRY(status);
+    for (int n = 0; input->labels.values && n < HEAT_LENGTH(for_labels); n++) {
+        HEAT_TRY(heat_case_override(root, for_labels[n], &owned->pool, error));
+    }
     for (int n = 0; n < input->override_count; n++) {
         HEAT_TRY(heat_case_override(root, input->overrides[n], &owned->pool, error));
     }
@@ -186,6 +194,7 @@ static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatS
                                  .known_count = stored && stored->count[0] ? stored->count : NULL,
                                  .pool = &owned->pool,
                                  .error = error};
+    owned->problem.image.held = input->labels;
     HEAT_TRY(heat_build_case(&builder));
     return keep_text(owned, root, error);
 }
@@ -276,6 +285,8 @@ HeatStatus heat_case_reload(HeatComm *comm, const HeatCaseInput *input,
         share(comm, input->path, name_of(input, stored), loaded, error) != HEAT_OK) {
         heat_case_destroy(*loaded);
         *loaded = NULL;
+    } else if (*loaded) {
+        (*loaded)->image.held = input->labels;
     }
     return error->status;
 }

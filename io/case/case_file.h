@@ -14,6 +14,7 @@ typedef struct {
     const char *text;             /* paths in it are relative to the working directory */
     const char *const *overrides; /* each "KEY=VALUE", applied in order */
     int override_count;
+    HeatHostArray labels; /* if it has values: uint16_t, in place of grid.image */
 } HeatCaseInput;
 
 /* What a checkpoint keeps of its case. The same on every rank. */

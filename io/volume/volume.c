@@ -88,6 +88,11 @@ static bool is_raw(const HeatArrayFile *image, HeatVolumeFormat format, const in
 static HeatStatus open_image(const HeatArrayFile *image, bool measure, HeatVolume *volume,
                              HeatError *error)
 {
+    if (image->held.values) {
+        memcpy(volume->count, image->held.box.hi, sizeof volume->count);
+        volume->source = heat_host_array_source(&image->held);
+        return HEAT_OK;
+    }
     struct stat facts;
     HEAT_TRY(inspect(image->path, &facts, error));
     if (S_ISDIR(facts.st_mode)) {

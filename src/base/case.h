@@ -4,6 +4,7 @@
 #define HEAT_CASE_H
 
 #include "base/geometry.h"
+#include "base/stream.h"
 
 enum {
     HEAT_WALL_COUNT = 6, /* x_min, x_max, y_min, …: wall 2 * axis + side */
@@ -38,6 +39,7 @@ typedef struct {
     HeatSampleType raw_sample; /* of a raw file; else it has 0 bits */
     bool raw_big_endian;
     int64_t raw_header_bytes; /* -1: not given */
+    HeatHostArray held;       /* if this has values, they are the array, and `path` only names it */
 } HeatArrayFile;
 
 enum {

@@ -1,6 +1,27 @@
 #include "base/stream.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static HeatStatus read_host_array(void *context, HeatBox part, void *values, HeatError *error)
+{
+    (void)error;
+    const HeatHostArray *array = context;
+    const int64_t size = array->cell_bytes;
+    const int64_t row_bytes = heat_box_extent(part, 0) * size;
+    const HeatBox row_starts = heat_box_slab(part, 0, part.lo[0], part.lo[0] + (row_bytes > 0));
+    HEAT_FOR_CELLS (row_starts, i, j, k) {
+        memcpy((char *)values + size * heat_box_offset(part, i, j, k),
+               (const char *)array->values + size * heat_box_offset(array->box, i, j, k),
+               (size_t)row_bytes);
+    }
+    return HEAT_OK;
+}
+
+HeatSource heat_host_array_source(const HeatHostArray *array)
+{
+    return (HeatSource){read_host_array, (void *)array};
+}
 
 /* The extents of a full part, and how many parts lie along each axis. */
 static void cut(HeatBox box, int64_t limit, int64_t size[3], int64_t count[3])

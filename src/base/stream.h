@@ -24,6 +24,16 @@ typedef struct {
     void *context;
 } HeatSink;
 
+/* A dense array of a box in the host's memory, which stays its owner's. */
+typedef struct {
+    HeatBox box;
+    const void *values;
+    int64_t cell_bytes;
+} HeatHostArray;
+
+/* Reads any part of it, for as long as `array` lives. */
+HeatSource heat_host_array_source(const HeatHostArray *array);
+
 /* Cuts `box` into parts of at most `limit` cells: whole planes, or else whole rows of one plane,
  * or else pieces of one row. One after another they are the dense array of `box`. */
 int64_t heat_stream_part_count(HeatBox box, int64_t limit);

@@ -23,20 +23,24 @@ function(heat_add_layer name folder)
   target_link_libraries(${name} PUBLIC ${layer_USES})
 endfunction()
 
-# heat_add_shared_library(NAME TOP layer): all layers in one library that exports the functions
-# marked HEAT_API, and nothing of the runtimes that are linked into it.
+# Links all layers from TOP down into a shared object that exports the functions marked HEAT_API,
+# and nothing of the runtimes that come with them.
+function(heat_link_layers name top)
+  set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
+  target_link_libraries(${name} PUBLIC MPI::MPI_C PRIVATE ${top})
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C LINK_DEPENDS "${exports}")
+endfunction()
+
+# heat_add_shared_library(NAME TOP layer): such an object, for programs to link.
 function(heat_add_shared_library name)
   cmake_parse_arguments(PARSE_ARGV 1 library "" TOP "")
-  set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
   add_library(${name} SHARED $<TARGET_OBJECTS:${library_TOP}>)
   add_library(heat_mpi::${name} ALIAS ${name})
   target_include_directories(${name} INTERFACE
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include>")
-  target_link_libraries(${name} PUBLIC MPI::MPI_C PRIVATE ${library_TOP})
-  target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}")
+  heat_link_layers(${name} ${library_TOP})
   set_target_properties(${name} PROPERTIES
-    LINKER_LANGUAGE C
-    LINK_DEPENDS "${exports}"
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR})
 endfunction()

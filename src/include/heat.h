@@ -73,6 +73,11 @@ HEAT_API void heat_options_destroy(HeatOptions *options);
 HEAT_API HeatStatus heat_options_set(HeatOptions *options, const char *name, const char *value,
                                      HeatError *error);
 
+/* Labels in place of the case's grid.image: `count` of them along x, y and z, with x fastest. Every
+ * rank gives them all. They are not copied, and must last until the solver has been created. */
+HEAT_API void heat_options_set_labels(HeatOptions *options, const uint16_t *labels,
+                                      const int64_t count[3]);
+
 /* Whether `name` is an option that takes a value. */
 HEAT_API bool heat_options_takes_value(const char *name);
 
@@ -121,6 +126,10 @@ HEAT_API HeatStatus heat_solver_checkpoint(HeatSolver *solver, const char *path,
 /* This rank's cells: `count` of them from `first`, along x, y and z of the whole grid. A rank that
  * the grid has no cells for has a count of 0. */
 HEAT_API void heat_solver_box(const HeatSolver *solver, int64_t first[3], int64_t count[3]);
+
+/* The count[axis] + 1 coordinates, in metres, that bound those cells along an axis from 0 to 2. A
+ * node lies midway between two. Along an axis that the grid lacks they are 0. */
+HEAT_API void heat_solver_faces(const HeatSolver *solver, int axis, double *coordinates);
 
 /* These copy from or to host arrays of this rank's box, with x fastest. Surroundings read as NaN,
  * and they and fixed wall nodes cannot be set. The power density, in W/m³, adds to the case's

@@ -1,14 +1,23 @@
 /* An embedding program's access to a solver's arrays. */
 #include "run/run.h"
 
-#include <string.h>
-
 void heat_solver_box(const HeatSolver *solver, int64_t first[3], int64_t count[3])
 {
     const HeatBox box = heat_sim_box(solver->sim);
     for (int axis = 0; axis < 3; axis++) {
         first[axis] = box.lo[axis];
         count[axis] = heat_box_is_empty(box) ? 0 : heat_box_extent(box, axis);
+    }
+}
+
+void heat_solver_faces(const HeatSolver *solver, int axis, double *coordinates)
+{
+    int64_t first[3];
+    int64_t count[3];
+    heat_solver_box(solver, first, count);
+    const HeatGrid *grid = &solver->problem->grid;
+    for (int64_t n = 0; n <= count[axis]; n++) {
+        coordinates[n] = heat_grid_coordinate(grid, axis, (double)(first[axis] + n) - 0.5);
     }
 }
 
@@ -24,24 +33,6 @@ HeatStatus heat_solver_get_temperature(HeatSolver *solver, double *values, HeatE
         }
     }
     return heat_comm_agree(&solver->comm, error);
-}
-
-typedef struct {
-    HeatBox box;
-    const double *values;
-} HostArray;
-
-static HeatStatus read_host_array(void *context, HeatBox part, void *values, HeatError *error)
-{
-    (void)error;
-    const HostArray *array = context;
-    const size_t row_bytes = (size_t)heat_box_extent(part, 0) * sizeof(double);
-    const HeatBox row_starts = heat_box_slab(part, 0, part.lo[0], part.lo[0] + (row_bytes > 0));
-    HEAT_FOR_CELLS (row_starts, i, j, k) {
-        memcpy((double *)values + heat_box_offset(part, i, j, k),
-               array->values + heat_box_offset(array->box, i, j, k), row_bytes);
-    }
-    return HEAT_OK;
 }
 
 typedef HeatStatus Setter(HeatSim *sim, HeatSource values, HeatError *error);
@@ -61,8 +52,8 @@ static HeatStatus note_change(HeatSolver *solver, const HeatError *error)
 static HeatStatus set(HeatSolver *solver, Setter *setter, const double *values, HeatError *error)
 {
     HEAT_TRY(heat_run_enter(solver, error));
-    HostArray array = {heat_sim_box(solver->sim), values};
-    setter(solver->sim, (HeatSource){read_host_array, &array}, error);
+    const HeatHostArray array = {heat_sim_box(solver->sim), values, sizeof *values};
+    setter(solver->sim, heat_host_array_source(&array), error);
     return note_change(solver, error);
 }
 

@@ -8,7 +8,7 @@
 
 bool heat_inputs_are_there(HeatComm *comm, const HeatArrayFile *file)
 {
-    return file->path && !heat_comm_any(comm, access(file->path, F_OK) != 0);
+    return file->held.values || (file->path && !heat_comm_any(comm, access(file->path, F_OK) != 0));
 }
 
 static uint64_t sum_part(const HeatInputReader *reader, HeatBox part, const void *values,

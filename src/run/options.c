@@ -202,6 +202,12 @@ HeatStatus heat_options_set(HeatOptions *options, const char *name, const char *
     return error->status;
 }
 
+void heat_options_set_labels(HeatOptions *options, const uint16_t *labels, const int64_t count[3])
+{
+    options->labels =
+        (HeatHostArray){heat_box_of_size(count[0], count[1], count[2]), labels, sizeof *labels};
+}
+
 bool heat_options_takes_value(const char *name)
 {
     const Option *option = find(name);
@@ -246,7 +252,8 @@ HeatStatus heat_options_check(const HeatOptions *options, HeatError *error)
 HeatCaseInput heat_options_case(const HeatOptions *options)
 {
     return (HeatCaseInput){options->case_path, options->case_text,
-                           (const char *const *)options->overrides, options->override_count};
+                           (const char *const *)options->overrides, options->override_count,
+                           options->labels};
 }
 
 void heat_options_deliver(const HeatOptions *options, HeatMessageKind kind, HeatText *text)

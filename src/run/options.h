@@ -17,6 +17,7 @@ struct HeatOptions {
     char *case_path, *case_text;
     char **overrides;
     int override_count;
+    HeatHostArray labels;
 
     char *output, *restart;
     bool overwrite, resume;

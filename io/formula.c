@@ -18,10 +18,12 @@ enum {
 };
 
 struct HeatFormula {
-    muParserHandle_t parser; /* NULL for a constant */
+    muParserHandle_t parser; /* NULL for a constant or a table */
     HeatPostfix *postfix;
+    const HeatTable *table;
+    int argument; /* of the table, among the variables */
     double value;
-    double variables[4]; /* in the order of their HEAT_USES bits */
+    double variables[5]; /* in the order of their HEAT_USES bits */
 };
 
 /* ---- The scan ---- */
@@ -75,9 +77,6 @@ static void scan_number(Scan *scan)
 static HeatStatus scan_name(Scan *scan)
 {
     const size_t length = strspn(scan->next, LETTERS DIGITS);
-    if (length == 1 && *scan->next == 'T') {
-        return refuse(scan, "a formula cannot depend on the temperature; the time is a small t");
-    }
     const HeatFormulaName *name = heat_formula_name_find(scan->next, length);
     if (!name) {
         return refuse(scan, "unknown name '%.*s' (numbers are in SI units, with no unit written)",
@@ -151,6 +150,32 @@ static HeatStatus scan_all(Scan *scan)
     return scan->depth > 0 ? refuse(scan, "a '(' is never closed (inside { } or [ ], a formula "
                                           "with a comma needs quotes)")
                            : HEAT_OK;
+}
+
+/* ---- Parameters ---- */
+
+bool heat_formula_is_free_name(const char *name)
+{
+    const size_t length = strspn(name, LETTERS DIGITS);
+    return is_in(*name, LETTERS) && !name[length] && !heat_formula_name_find(name, length);
+}
+
+/* The letters of 1e5 are in the number's own word, and name nothing. */
+void heat_formula_substitute(const char *text,
+                             bool (*find)(void *context, const char *name, size_t length,
+                                          double *value),
+                             void *context, HeatText *formula)
+{
+    for (size_t length; *text; text += length) {
+        length = strspn(text, is_in(*text, LETTERS) ? LETTERS DIGITS : LETTERS DIGITS ".");
+        length += length == 0;
+        double value;
+        if (is_in(*text, LETTERS) && find(context, text, length, &value)) {
+            heat_text_add(formula, "(%.17g)", value);
+        } else {
+            heat_text_append(formula, text, length);
+        }
+    }
 }
 
 /* ---- Compiling ---- */
@@ -240,6 +265,11 @@ HeatStatus heat_formula_create(const HeatExpression *expression, HeatFormula **c
         return HEAT_FAILED;
     }
     (*created)->value = expression->value;
+    if (expression->table) {
+        (*created)->table = expression->table;
+        (*created)->argument = __builtin_ctz(expression->uses);
+        return HEAT_OK;
+    }
     unsigned uses = 0;
     const HeatStatus status =
         expression->uses ? compile(expression->text, *created, &uses, error) : HEAT_OK;
@@ -258,18 +288,52 @@ void heat_formula_destroy(HeatFormula *formula)
     free(formula);
 }
 
-double heat_formula_evaluate(HeatFormula *formula, const double at[3], double t)
+double heat_formula_evaluate_with(HeatFormula *formula, const double at[3], double t,
+                                  double temperature)
 {
-    if (!formula->parser) {
+    if (!formula->parser && !formula->table) {
         return formula->value;
     }
     memcpy(formula->variables, at, 3 * sizeof *at);
     formula->variables[3] = t;
-    return mupEval(formula->parser);
+    formula->variables[4] = temperature;
+    return formula->table ? heat_table_value(formula->table, formula->variables[formula->argument])
+                          : mupEval(formula->parser);
+}
+
+double heat_formula_evaluate(HeatFormula *formula, const double at[3], double t)
+{
+    return heat_formula_evaluate_with(formula, at, t, NAN);
+}
+
+const HeatTable *heat_formula_time_table(const HeatFormula *formula)
+{
+    return 1U << formula->argument == HEAT_USES_T ? formula->table : NULL;
+}
+
+static HeatBounds bound_table(const HeatTable *table, unsigned variable, double lo, double hi)
+{
+    const HeatTableSpan span = heat_table_span(table, lo, hi);
+    const double first = fmin(span.lo, heat_table_value(table, hi));
+    const double last = fmax(span.hi, heat_table_value(table, hi));
+    if (first == last) {
+        return heat_bounds_point(first);
+    }
+    const unsigned kind = variable == HEAT_USES_T ? HEAT_SWITCHES_IN_TIME : HEAT_SWITCHES_IN_SPACE;
+    return (HeatBounds){first, last, .varies = variable,
+                        .switches = heat_table_next_point(table, lo) > hi ? 0 : kind, .rate = NAN};
+}
+
+HeatBounds heat_formula_bound_with(HeatFormula *formula, const double lo[5], const double hi[5])
+{
+    const int n = formula->argument;
+    return formula->table    ? bound_table(formula->table, 1U << n, lo[n], hi[n])
+           : formula->parser ? heat_postfix_run(formula->postfix, lo, hi)
+                             : heat_bounds_point(formula->value);
 }
 
 HeatBounds heat_formula_bound(HeatFormula *formula, const double lo[4], const double hi[4])
 {
-    return formula->parser ? heat_postfix_run(formula->postfix, lo, hi)
-                           : heat_bounds_point(formula->value);
+    return heat_formula_bound_with(formula, (double[5]){lo[0], lo[1], lo[2], lo[3], -INFINITY},
+                                   (double[5]){hi[0], hi[1], hi[2], hi[3], INFINITY});
 }

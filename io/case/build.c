@@ -23,11 +23,11 @@ HeatStatus heat_build_per_axis(const HeatBuilder *builder, const HeatYamlNode *n
         return HEAT_OK;
     }
     const int count = node->type == HEAT_YAML_LIST ? node->count : 1;
-    if (count != dims && !(one_serves_all && node->type == HEAT_YAML_SCALAR)) {
+    if (count != dims && !(one_serves_all && node->type != HEAT_YAML_LIST)) {
         return heat_build_refuse(builder, node, "has %d number%s, but the grid is %dD", count,
                                  count == 1 ? "" : "s", dims);
     }
-    const HeatYamlNode *item = node->first ? node->first : node;
+    const HeatYamlNode *item = node->type == HEAT_YAML_LIST ? node->first : node;
     for (int axis = 0; axis < dims; axis++) {
         values[axis] = item->number.value;
         item = item != node && item->next ? item->next : item;
@@ -73,6 +73,7 @@ HeatStatus heat_build_case(const HeatBuilder *builder)
 {
     const HeatYamlNode *title = heat_yaml_find(builder->root, "title");
     builder->problem->title = title ? title->text : "";
+    HEAT_TRY(heat_build_tables(builder));
     HEAT_TRY(heat_build_grid(builder));
     HEAT_TRY(heat_build_solve(builder));
     HEAT_TRY(heat_build_materials(builder));

@@ -4,17 +4,20 @@
 #define HEAT_CASE_BUILD_H
 
 #include "io/case/tree.h"
+#include "io/lines.h"
 
 typedef struct {
     HeatCase *problem;
     const HeatYamlNode *root;
     const char *case_path;      /* what other paths are relative to; NULL: the working directory */
     const int64_t *known_count; /* of the grid. If it is given, no file is opened */
+    struct HeatAttacher *attacher;
     HeatPool *pool;
     HeatError *error;
 } HeatBuilder;
 
 /* Each may use what those before it have built. */
+HeatStatus heat_build_tables(const HeatBuilder *builder);
 HeatStatus heat_build_grid(const HeatBuilder *builder);
 HeatStatus heat_build_solve(const HeatBuilder *builder);
 HeatStatus heat_build_materials(const HeatBuilder *builder);
@@ -55,6 +58,11 @@ void *heat_build_array(const HeatBuilder *builder, const HeatYamlNode *section, 
 
 /* The path that `node` holds, as it can be opened. */
 HeatStatus heat_build_path(const HeatBuilder *builder, const HeatYamlNode *node, char **path);
+
+/* The lines of the text file that `node` names, valid until the next call. The file becomes a part
+ * of the case: other ranks and restarts get the same lines without it. */
+HeatStatus heat_build_attach(const HeatBuilder *builder, const HeatYamlNode *node,
+                             HeatLines *lines);
 
 /* Whether a region or a label puts this kind anywhere, or it is what fills the rest. */
 bool heat_build_is_placed(const HeatCase *problem, int kind);

@@ -2,10 +2,10 @@
 
 #include "base/utf8.h"
 #include "io/case/build.h"
+#include "io/case/files.h"
 #include "io/case/keys.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,30 +40,8 @@ static const char *name_of(const HeatCaseInput *input, const HeatStoredCase *sto
     return stored ? stored->name : "built-in plate";
 }
 
-/* Editors on Windows still save it, and one "°C" in a comment should not stop a job. */
-static HeatStatus add_windows_1252(const char *name, const char *bytes, size_t length,
-                                   HeatText *text, HeatError *error)
-{
-    size_t room = 3 * length;
-    char *utf8 = heat_allocate(room, 1, error);
-    char *end = utf8;
-    iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
-    const bool is_open = (intptr_t)converter != -1;
-    if (utf8 && is_open && iconv(converter, (char **)&bytes, &length, &end, &room) == 0) {
-        heat_text_append(text, utf8, (size_t)(end - utf8));
-    } else {
-        heat_error_record(error, HEAT_BAD_INPUT,
-                          "%s: not UTF-8, and not read as Windows-1252 either; save it as UTF-8",
-                          name);
-    }
-    if (is_open) {
-        iconv_close(converter);
-    }
-    free(utf8);
-    return error->status;
-}
-
-/* libyaml reads UTF-8 itself, and whatever has a byte order mark. A zero follows the bytes. */
+/* libyaml reads UTF-8 itself, and whatever has a byte order mark. Editors on Windows still save
+ * Windows-1252, and one "°C" in a comment should not stop a job. A zero follows the bytes. */
 static HeatStatus decode(const char *name, const char *bytes, size_t length, HeatText *text,
                          HeatError *error)
 {
@@ -87,8 +65,10 @@ static HeatStatus decode(const char *name, const char *bytes, size_t length, Hea
     }
     if (has_mark || heat_utf8_is_valid(bytes)) {
         heat_text_append(text, bytes, length);
-    } else {
-        HEAT_TRY(add_windows_1252(name, bytes, length, text, error));
+    } else if (!heat_case_convert("WINDOWS-1252", bytes, length, text)) {
+        return heat_fail(error, HEAT_BAD_INPUT,
+                         "%s: not UTF-8, and not read as Windows-1252 either; save it as UTF-8",
+                         name);
     }
     return text->failed ? heat_fail(error, HEAT_FAILED, "%s: out of host memory", name) : HEAT_OK;
 }
@@ -151,7 +131,7 @@ static HeatStatus read_tree(const HeatCaseInput *input, const HeatStoredCase *st
     for (int n = 0; n < input->override_count; n++) {
         HEAT_TRY(heat_case_override(root, input->overrides[n], &owned->pool, error));
     }
-    return heat_case_conform(root, error);
+    return heat_case_conform(root, &owned->pool, error);
 }
 
 static HeatStatus compare(const HeatYamlNode *root, const HeatStoredCase *stored, HeatError *error)
@@ -160,7 +140,7 @@ static HeatStatus compare(const HeatYamlNode *root, const HeatStoredCase *stored
     HeatYamlNode before;
     HeatStatus status =
         parse(&before, stored->name, stored->text, strlen(stored->text), &pool, error);
-    status = status == HEAT_OK ? heat_case_conform(&before, error) : status;
+    status = status == HEAT_OK ? heat_case_conform(&before, &pool, error) : status;
     status = status == HEAT_OK ? heat_case_compare(root, &before, error) : status;
     heat_pool_free(&pool);
     return status;
@@ -188,14 +168,22 @@ static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatS
     HEAT_TRY(read_tree(input, stored, owned, root, error));
     const bool may_differ = input->path || input->text || input->override_count > 0;
     HEAT_TRY(stored && may_differ ? compare(root, stored, error) : HEAT_OK);
+    HeatAttacher attacher = {stored,
+                             .trusts_stored = heat_yaml_find(root, HEAT_FILES_KEY) && !input->path};
     const HeatBuilder builder = {.problem = &owned->problem,
                                  .root = root,
                                  .case_path = case_path,
                                  .known_count = stored && stored->count[0] ? stored->count : NULL,
+                                 .attacher = &attacher,
                                  .pool = &owned->pool,
                                  .error = error};
     owned->problem.image.held = input->labels;
-    HEAT_TRY(heat_build_case(&builder));
+    HeatStatus status = heat_build_case(&builder);
+    if (status == HEAT_OK) {
+        status = heat_attacher_finish(&attacher, root, &owned->pool, &owned->problem.files, error);
+    }
+    heat_text_free(&attacher.files);
+    HEAT_TRY(status);
     return keep_text(owned, root, error);
 }
 
@@ -254,17 +242,23 @@ static void share_lines(HeatComm *comm, HeatCase *problem)
 static HeatStatus share(HeatComm *comm, const char *case_path, const char *name, HeatCase **loaded,
                         HeatError *error)
 {
-    int64_t facts[4] = {0}; /* the grid's counts, and the bytes of the text */
+    int64_t facts[5] = {0}; /* the grid's counts, and the bytes of the text and of the files */
     if (*loaded) {
         memcpy(facts, (*loaded)->grid.count, sizeof(*loaded)->grid.count);
         facts[3] = (int64_t)strlen((*loaded)->text) + 1;
+        facts[4] = (int64_t)(*loaded)->files.length;
     }
     heat_comm_broadcast(comm, facts, sizeof facts);
-    char *received = *loaded ? NULL : heat_allocate((size_t)facts[3], 1, error);
+    char *received = *loaded ? NULL : heat_allocate((size_t)(facts[3] + facts[4]), 1, error);
     if (heat_comm_agree(comm, error) == HEAT_OK) {
         heat_comm_broadcast(comm, *loaded ? (*loaded)->text : received, (size_t)facts[3]);
+        const HeatFiles files =
+            *loaded ? (*loaded)->files : (HeatFiles){received + facts[3], (size_t)facts[4]};
+        if (files.length > 0) {
+            heat_comm_broadcast(comm, files.bytes, files.length);
+        }
         if (received) {
-            const HeatStoredCase stored = {name, received, {facts[0], facts[1], facts[2]}};
+            const HeatStoredCase stored = {name, received, {facts[0], facts[1], facts[2]}, files};
             create(&(HeatCaseInput){0}, &stored, case_path, loaded, error);
         }
     }

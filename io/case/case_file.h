@@ -22,11 +22,12 @@ typedef struct {
     const char *name; /* of the checkpoint, for messages */
     const char *text; /* HeatCase.text */
     int64_t count[3]; /* HeatGrid.count; or 0, if the files that the case names are to be opened */
+    HeatFiles files;  /* HeatCase.files, if they are at hand */
 } HeatStoredCase;
 
 /* Reads and checks a case; with neither file nor text, the heated plate. Only rank 0 touches
- * files: the case, and the headers of its image and initial field. Collective, with the same
- * status on every rank. On failure `*loaded` is NULL. */
+ * files: the case, its tables, and the headers of its image and initial field. Collective, with the
+ * same status on every rank. On failure `*loaded` is NULL. */
 HeatStatus heat_case_load(HeatComm *comm, const HeatCaseInput *input, HeatCase **loaded,
                           HeatError *error);
 

@@ -25,6 +25,7 @@ static const HeatYamlNode *difference(const HeatKey *key, const HeatYamlNode *a,
         return a->type == b->type && same_scalar(a, b) ? NULL : a;
     }
     const HeatYamlNode *found = NULL;
+    key = heat_key_form(key, a);
     if (key->keys) {
         for (const HeatKey *child = key->keys; child->name && !found; child++) {
             found =

@@ -41,10 +41,13 @@ static HeatStatus refuse_value(const HeatKey *key, const HeatYamlNode *node, con
                                         [HEAT_YAML_MAP] = "a mapping"};
     HeatText text = {0};
     add_expected_value(&text, key);
+    if (key->variables && key->value < HEAT_VALUE_FORMULA) {
+        heat_text_add(&text, ", a formula or a table");
+    }
     if (key->per_axis && node->name) {
         heat_text_add(&text, ", or a list with one for each axis");
     } else if (key->item) {
-        heat_text_add(&text, "a list");
+        heat_text_add(&text, "%sa list", text.length ? " or " : "");
     } else if (key->keys || key->entry) {
         heat_text_add(&text, "%sa mapping such as {%s: ...}", text.length ? " or " : "",
                       key->keys ? key->keys->name : "NAME");
@@ -72,36 +75,66 @@ static int find_word(const char *const *words, const char *text)
 
 static bool is_in_range(const HeatKey *key, double value)
 {
-    switch (key->value) {
-    case HEAT_VALUE_POSITIVE:
-        return value > 0;
-    case HEAT_VALUE_NOT_NEGATIVE:
-        return value >= 0;
-    case HEAT_VALUE_FRACTION:
-        return value >= 0 && value <= 1;
-    case HEAT_VALUE_WHOLE:
+    if (key->value == HEAT_VALUE_WHOLE) {
         return value == floor(value) && value >= (double)key->least && value <= (double)key->most;
-    default:
-        return true;
     }
+    double range[2];
+    heat_key_range(key, range);
+    return value >= range[0] && value <= range[1];
 }
 
-static HeatStatus conform_number(const HeatKey *key, HeatYamlNode *node, HeatError *error)
+/* A parameter may use those above it. One that is used was not added by a slip. */
+static bool find_parameter(void *section, const char *name, size_t length, double *value)
 {
-    static const char variables[] = "xyzt"; /* in the order of their HEAT_USES bits */
-    HeatError cause = {0};
-    node->is_number = true;
-    node->number.text = node->text;
-    if (heat_formula_check(node->text, &node->number, &cause) != HEAT_OK) {
-        return refuse_value(key, node, cause.message, error);
-    }
-    for (int n = 0; n < 4; n++) {
-        if (node->number.uses & ~key->variables & 1U << n) {
-            return heat_yaml_refuse(node, error, "may not depend on %c, as '%.60s' does",
-                                    variables[n], node->text);
+    HEAT_FOR_CHILDREN((HeatYamlNode *)section, parameter)
+    {
+        if (parameter->is_number && strncmp(parameter->name, name, length) == 0 &&
+            !parameter->name[length]) {
+            *value = parameter->number.value;
+            parameter->is_added = false;
+            return true;
         }
     }
-    return is_in_range(key, node->number.value) ? HEAT_OK : refuse_value(key, node, "", error);
+    return false;
+}
+
+static HeatStatus substitute(HeatYamlNode *node, HeatPool *pool, HeatError *error)
+{
+    const HeatYamlNode *root = node;
+    while (root->parent) {
+        root = root->parent;
+    }
+    HeatYamlNode *parameters = heat_yaml_find(root, "parameters");
+    node->number.text = node->text;
+    if (parameters && strlen(node->text) <= HEAT_FORMULA_MAX_LENGTH) {
+        HeatText text = {0};
+        heat_formula_substitute(node->text, find_parameter, parameters, &text);
+        node->number.text =
+            text.failed ? NULL : heat_pool_copy(pool, heat_text_get(&text), text.length, error);
+        heat_text_free(&text);
+    }
+    return node->number.text ? HEAT_OK : heat_fail(error, HEAT_FAILED, "out of host memory");
+}
+
+static HeatStatus conform_number(const HeatKey *key, HeatYamlNode *node, HeatPool *pool,
+                                 HeatError *error)
+{
+    HeatError cause = {0};
+    HEAT_TRY(substitute(node, pool, error));
+    node->is_number = true;
+    if (heat_formula_check(node->number.text, &node->number, &cause) != HEAT_OK) {
+        return refuse_value(key, node, cause.message, error);
+    }
+    const unsigned unwanted = node->number.uses & ~key->variables;
+    if (unwanted) {
+        return heat_yaml_refuse(
+            node, error, "may not depend on %c, as '%.60s' does%s",
+            HEAT_VARIABLES[__builtin_ctz(unwanted)], node->text,
+            unwanted & HEAT_USES_SPACE ? "" : " (t is the time, and T the temperature)");
+    }
+    return node->number.uses || is_in_range(key, node->number.value)
+               ? HEAT_OK
+               : refuse_value(key, node, "", error);
 }
 
 static bool names_hdf5_file(const char *text)
@@ -111,7 +144,8 @@ static bool names_hdf5_file(const char *text)
     return ending && find_word(endings, ending);
 }
 
-static HeatStatus conform_scalar(const HeatKey *key, HeatYamlNode *node, HeatError *error)
+static HeatStatus conform_scalar(const HeatKey *key, HeatYamlNode *node, HeatPool *pool,
+                                 HeatError *error)
 {
     static const char *const flags[] = {"true", "false", "yes", "no", "on", "off", "1", "0", NULL};
     node->word = find_word(key->words, node->text);
@@ -127,7 +161,7 @@ static HeatStatus conform_scalar(const HeatKey *key, HeatYamlNode *node, HeatErr
     if (key->value == HEAT_VALUE_FLAG || key->value == HEAT_VALUE_NONE) {
         return refuse_value(key, node, "", error);
     }
-    return conform_number(key, node, error);
+    return conform_number(key, node, pool, error);
 }
 
 static HeatStatus conform_name(const HeatKey *map, const HeatKey *key, HeatYamlNode *node,
@@ -164,9 +198,10 @@ static bool says_nothing(const HeatKey *key, const HeatYamlNode *node)
     return node->type == HEAT_YAML_NULL || (is_section && is_empty);
 }
 
-static HeatStatus conform(const HeatKey *key, HeatYamlNode *node, HeatError *error);
+static HeatStatus conform(const HeatKey *key, HeatYamlNode *node, HeatPool *pool, HeatError *error);
 
-static HeatStatus conform_map(const HeatKey *map, HeatYamlNode *node, HeatError *error)
+static HeatStatus conform_map(const HeatKey *map, HeatYamlNode *node, HeatPool *pool,
+                              HeatError *error)
 {
     HEAT_FOR_CHILDREN(node, child)
     {
@@ -175,7 +210,7 @@ static HeatStatus conform_map(const HeatKey *map, HeatYamlNode *node, HeatError 
     HEAT_FOR_CHILDREN(node, child)
     {
         const HeatKey *key = heat_key_of_child(map, child);
-        HEAT_TRY(says_nothing(key, child) ? HEAT_OK : conform(key, child, error));
+        HEAT_TRY(says_nothing(key, child) ? HEAT_OK : conform(key, child, pool, error));
         if (says_nothing(key, child)) {
             heat_yaml_remove(child);
         }
@@ -183,13 +218,14 @@ static HeatStatus conform_map(const HeatKey *map, HeatYamlNode *node, HeatError 
     return HEAT_OK;
 }
 
-static HeatStatus conform(const HeatKey *key, HeatYamlNode *node, HeatError *error)
+static HeatStatus conform(const HeatKey *key, HeatYamlNode *node, HeatPool *pool, HeatError *error)
 {
     if (node->type == HEAT_YAML_SCALAR) {
-        return conform_scalar(key, node, error);
+        return conform_scalar(key, node, pool, error);
     }
+    key = heat_key_form(key, node);
     if (node->type == HEAT_YAML_MAP && (key->keys || key->entry)) {
-        return conform_map(key, node, error);
+        return conform_map(key, node, pool, error);
     }
     if (node->type != HEAT_YAML_LIST || !(key->item || (key->per_axis && node->name))) {
         return refuse_value(key, node, "", error);
@@ -199,12 +235,43 @@ static HeatStatus conform(const HeatKey *key, HeatYamlNode *node, HeatError *err
     }
     HEAT_FOR_CHILDREN(node, child)
     {
-        HEAT_TRY(conform(heat_key_of_child(key, child), child, error));
+        HEAT_TRY(conform(heat_key_of_child(key, child), child, pool, error));
     }
     return HEAT_OK;
 }
 
-HeatStatus heat_case_conform(HeatYamlNode *root, HeatError *error)
+/* They come first, wherever they are written. */
+static HeatStatus conform_parameters(HeatYamlNode *root, HeatPool *pool, HeatError *error)
 {
-    return conform_map(heat_key_root(), root, error);
+    const HeatKey *key = heat_key_find(heat_key_root(), "parameters");
+    HEAT_FOR_CHILDREN(root, section)
+    {
+        if (heat_key_same_word(section->name, key->name) && !says_nothing(key, section)) {
+            section->name = (char *)key->name;
+            HEAT_TRY(conform(key, section, pool, error));
+        }
+    }
+    HEAT_FOR_CHILDREN(heat_yaml_find(root, key->name), parameter)
+    {
+        if (!heat_formula_is_free_name(parameter->name)) {
+            return heat_yaml_refuse(parameter, error,
+                                    "must be letters, digits and _, from a letter, and in no "
+                                    "letter case a name that formulas have, as x, T, e or exp is");
+        }
+    }
+    return HEAT_OK;
+}
+
+HeatStatus heat_case_conform(HeatYamlNode *root, HeatPool *pool, HeatError *error)
+{
+    HEAT_TRY(conform_parameters(root, pool, error));
+    HEAT_TRY(conform_map(heat_key_root(), root, pool, error));
+    HEAT_FOR_CHILDREN(heat_yaml_find(root, "parameters"), parameter)
+    {
+        if (parameter->is_added) {
+            return heat_yaml_refuse(parameter, error,
+                                    "is a new name, and no formula uses it (letter case counts)");
+        }
+    }
+    return HEAT_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "io/case/case_file.h"
 
+#include <float.h>
 #include <string.h>
 
 #define WORDS(...)                 \
@@ -72,6 +73,17 @@ static const HeatKey wall_keys[] = {
 
 static const HeatKey range = {.item = &(const HeatKey){.value = HEAT_VALUE_REAL}};
 
+static const HeatKey table_keys[] = {
+    {"table", "a CSV file, or a list of [argument, value]", HEAT_VALUE_TEXT, .item = &range},
+    {"column", "of the file: a header's name, or a number from 1 (2)", .value = HEAT_VALUE_TEXT},
+    {"of", "the argument (t; for a material T)", .value = HEAT_VALUE_TEXT},
+    {"between", "the points (linear)", WORDS("linear", "hold")},
+    {"period", "after which it repeats", .value = HEAT_VALUE_POSITIVE},
+    {0},
+};
+
+static const HeatKey table = {.keys = table_keys};
+
 static const HeatKey region_keys[] = {
     {"name", "by which a monitor finds it", .value = HEAT_VALUE_TEXT},
     {"material", "the name of one", HEAT_VALUE_TEXT, .rivals = 1},
@@ -136,6 +148,8 @@ static const HeatKey output_keys[] = {
 
 static const HeatKey case_keys[] = {
     {"title", "free text", .value = HEAT_VALUE_TEXT},
+    {"parameters", .entry = &(const HeatKey){
+        .meaning = "a number for any formula to use", .value = HEAT_VALUE_REAL}},
     {"grid", .keys = grid_keys},
     {"materials", .entry = &(const HeatKey){.keys = material_keys}},
     {"surroundings", .entry = &(const HeatKey){
@@ -150,6 +164,7 @@ static const HeatKey case_keys[] = {
     {"probes", .may_change = true, .entry = &(const HeatKey){
         .meaning = "a point, m", .value = HEAT_VALUE_REAL, .per_axis = true}},
     {"output", .keys = output_keys, .may_change = true},
+    {HEAT_FILES_KEY, .value = HEAT_VALUE_TEXT, .may_change = true},
     {0},
 };
 
@@ -176,9 +191,28 @@ const HeatKey *heat_key_find(const HeatKey *map, const char *name)
     return NULL;
 }
 
+const HeatKey *heat_key_form(const HeatKey *key, const HeatYamlNode *node)
+{
+    bool is_table = !node || (node->type == HEAT_YAML_MAP && !key->keys);
+    HEAT_FOR_CHILDREN(key->keys ? node : NULL, child)
+    {
+        is_table |= child->name && heat_key_same_word(child->name, "table");
+    }
+    return is_table && key->variables & (HEAT_USES_T | HEAT_USES_TEMPERATURE) ? &table : key;
+}
+
+void heat_key_range(const HeatKey *key, double ends[2])
+{
+    const bool has_sign =
+        key->value == HEAT_VALUE_NOT_NEGATIVE || key->value == HEAT_VALUE_FRACTION;
+    ends[0] = key->value == HEAT_VALUE_POSITIVE ? DBL_TRUE_MIN : has_sign ? 0 : -INFINITY;
+    ends[1] = key->value == HEAT_VALUE_FRACTION ? 1 : INFINITY;
+}
+
 const HeatKey *heat_key_of_child(const HeatKey *key, const HeatYamlNode *child)
 {
     if (child->name) {
+        key = key->variables ? heat_key_form(key, child->parent) : key;
         return key->entry ? key->entry : heat_key_find(key, child->name);
     }
     return key->per_axis ? key : key->item;
@@ -210,4 +244,6 @@ static void describe(HeatText *text, const HeatKey *key, const char *above, cons
 void heat_case_describe_keys(HeatText *text)
 {
     describe(text, heat_key_root(), "", "");
+    heat_text_add(text, "In place of a formula in t or T, a mapping with these:\n");
+    describe(text, &table, "", "");
 }

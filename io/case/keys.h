@@ -32,10 +32,12 @@ struct HeatKey {
     const HeatKey *keys;      /* of a mapping with fixed keys; ends with a NULL name */
     const HeatKey *entry;     /* of a mapping whose keys are the user's names */
     int64_t least, most;
-    unsigned variables;
-    bool per_axis;   /* it may also be a list of such values */
-    bool may_change; /* on a restart */
+    unsigned variables; /* that a number may depend on; with t or T it may be a table too */
+    bool per_axis;      /* it may also be a list of such values */
+    bool may_change;    /* on a restart */
 };
+
+#define HEAT_FILES_KEY "files_checksum" /* written by the program alone: see files.h */
 
 /* The whole file. */
 const HeatKey *heat_key_root(void);
@@ -49,6 +51,13 @@ const HeatKey *heat_key_find(const HeatKey *map, const char *name);
 /* What a child of a node of this key must be, or NULL if the key allows no such child. */
 const HeatKey *heat_key_of_child(const HeatKey *key, const HeatYamlNode *child);
 
+/* The key of tables if `node` is one, as a value of `key`; else `key`. With no node, if it may be.
+ */
+const HeatKey *heat_key_form(const HeatKey *key, const HeatYamlNode *node);
+
+/* The least and the most that a number of this key may be. */
+void heat_key_range(const HeatKey *key, double range[2]);
+
 /* Refuses `node`, whose name is no key of `map`, with the likeliest meaning. */
 HeatStatus heat_key_refuse_unknown(const HeatKey *map, const HeatYamlNode *node, HeatError *error);
 
@@ -58,7 +67,7 @@ HeatStatus heat_case_override(HeatYamlNode *root, const char *setting, HeatPool 
 
 /* Checks all that can be told of each key alone. Spells keys as the table does, evaluates numbers,
  * and removes nulls and empty sections. */
-HeatStatus heat_case_conform(HeatYamlNode *root, HeatError *error);
+HeatStatus heat_case_conform(HeatYamlNode *root, HeatPool *pool, HeatError *error);
 
 /* Refuses a conformed tree that differs from a checkpoint's in more than a restart may change. */
 HeatStatus heat_case_compare(const HeatYamlNode *root, const HeatYamlNode *stored,

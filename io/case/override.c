@@ -105,6 +105,8 @@ static HeatStatus enter_entry(Walk *walk)
 /* One step down the path. */
 static HeatStatus enter(Walk *walk, bool removes)
 {
+    const bool names_table = strncasecmp(walk->path, ".table", strlen(".table")) == 0;
+    walk->key = heat_key_form(walk->key, names_table ? NULL : walk->node);
     const bool is_map = walk->key->keys || walk->key->entry;
     if (!is_map && !walk->key->item && !(walk->key->per_axis && walk->node->name)) {
         walk->node->file = NULL;

@@ -40,6 +40,7 @@ static const HeatFormulaName names[] = {
     {"y", .variable = HEAT_USES_Y},
     {"z", .variable = HEAT_USES_Z},
     {"t", .variable = HEAT_USES_T},
+    {"T", .variable = HEAT_USES_TEMPERATURE},
     {"pi", .constant = M_PI},
     {"e", .constant = M_E},
     {"sin", .unary = sin, .curve = HEAT_CURVE_SIN},
@@ -83,7 +84,8 @@ const HeatFormulaName *heat_formula_name_at(int index)
 const HeatFormulaName *heat_formula_name_find(const char *text, size_t length)
 {
     for (int n = 0; n < HEAT_LENGTH(names); n++) {
-        if (strlen(names[n].name) == length && !strncasecmp(text, names[n].name, length)) {
+        if (strlen(names[n].name) == length && !strncasecmp(text, names[n].name, length) &&
+            (names[n].variable != HEAT_USES_T || *text == 't')) {
             return &names[n];
         }
     }

@@ -20,7 +20,7 @@ typedef struct {
 /* The variables come first, in the order of their bits. NULL past the last. */
 const HeatFormulaName *heat_formula_name_at(int index);
 
-/* In any letter case. NULL if there is none. */
+/* In any letter case, but that t and T differ. NULL if there is none. */
 const HeatFormulaName *heat_formula_name_find(const char *text, size_t length);
 
 #endif

@@ -173,7 +173,7 @@ void heat_postfix_destroy(HeatPostfix *postfix)
     free(postfix);
 }
 
-HeatBounds heat_postfix_run(HeatPostfix *postfix, const double lo[4], const double hi[4])
+HeatBounds heat_postfix_run(HeatPostfix *postfix, const double lo[5], const double hi[5])
 {
     int depth = 0;
     for (int n = 0; n < postfix->length; n++) {

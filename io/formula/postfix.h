@@ -12,7 +12,7 @@ typedef struct HeatPostfix HeatPostfix;
 HeatPostfix *heat_postfix_create(const char *text, HeatError *error);
 void heat_postfix_destroy(HeatPostfix *postfix); /* NULL is allowed */
 
-/* Over lo <= (x, y, z, t) <= hi. */
-HeatBounds heat_postfix_run(HeatPostfix *postfix, const double lo[4], const double hi[4]);
+/* Over lo <= (x, y, z, t, T) <= hi. */
+HeatBounds heat_postfix_run(HeatPostfix *postfix, const double lo[5], const double hi[5]);
 
 #endif

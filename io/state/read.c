@@ -75,6 +75,7 @@ void heat_state_close(HeatStateReader *reader)
     }
     free(reader->path);
     free(reader->case_text);
+    free(reader->files.bytes);
     free(reader->header.state.accounts.joules);
     *reader = (HeatStateReader){0};
 }
@@ -83,7 +84,8 @@ HeatStatus heat_state_load_case(HeatComm *comm, const HeatStateReader *reader,
                                 const HeatCaseInput *input, HeatCase **problem, HeatError *error)
 {
     const int64_t *count = reader->header.grid_count;
-    const HeatStoredCase stored = {reader->path, reader->case_text, {count[0], count[1], count[2]}};
+    const HeatStoredCase stored = {
+        reader->path, reader->case_text, {count[0], count[1], count[2]}, reader->files};
     return heat_case_reload(comm, input, &stored, problem, error);
 }
 

@@ -88,6 +88,7 @@ typedef struct {
 typedef struct {
     HeatFileHeader header;
     char *path, *case_text;
+    HeatFiles files; /* on rank 0 */
     int descriptor;
     uint64_t checksum_so_far; /* of the temperatures that the source has handed out */
     uint64_t cells_so_far;

@@ -106,6 +106,15 @@ static void add_run(Builder *builder, hid_t checksums, const HeatFileContents *c
     add_checksum(builder, checksums, "later_state", heat_format_later_state_checksum(state));
 }
 
+static void add_files(Builder *builder, hid_t checksums, HeatFiles files)
+{
+    if (files.length > 0) {
+        const hsize_t count = files.length;
+        add_dataset(builder, builder->file, "files", H5T_NATIVE_UINT8, 1, &count, files.bytes);
+        add_checksum(builder, checksums, "files", heat_files_checksum(files));
+    }
+}
+
 /* Which cells of the case's grid a light frame shows. */
 static void add_sampling(Builder *builder, const HeatCase *problem)
 {
@@ -215,6 +224,7 @@ static bool build(const char *path, HeatSkeleton *skeleton, const HeatFileConten
     const hid_t checksums = add_group(&builder, "checksums");
     add_seals(&builder, checksums, contents, layout);
     add_run(&builder, checksums, contents);
+    add_files(&builder, checksums, contents->problem->files);
     if (contents->is_light) {
         add_sampling(&builder, contents->problem);
     } else {
@@ -236,7 +246,8 @@ static int lay_out(const char *path, const HeatFileContents *contents, HeatSkele
                    HeatFileLayout *layout)
 {
     const size_t accounts_bytes = (size_t)contents->state.accounts.count * sizeof(double);
-    if (!heat_skeleton_create(skeleton, strlen(contents->problem->text) + accounts_bytes)) {
+    if (!heat_skeleton_create(skeleton, strlen(contents->problem->text) +
+                                            contents->problem->files.length + accounts_bytes)) {
         return ENOMEM;
     }
     const HeatHdf5Voice voice = heat_hdf5_silence();

@@ -130,6 +130,27 @@ static bool read_case(hid_t file, hid_t checksums, HeatStateReader *reader, Heat
     return is_sound;
 }
 
+static bool read_files(hid_t file, hid_t checksums, HeatFiles *files, HeatError *error)
+{
+    if (H5Lexists(checksums, "files", H5P_DEFAULT) == 0) {
+        return true;
+    }
+    const hid_t dataset = H5Dopen2(file, "files", H5P_DEFAULT);
+    const hid_t space = H5Dget_space(dataset);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    if (count > 0 && count <= HEAT_FILES_MAX_BYTES) {
+        *files = (HeatFiles){heat_allocate((size_t)count + 1, 1, error), (size_t)count};
+    }
+    uint64_t checksum;
+    const bool is_sound =
+        files->bytes &&
+        H5Dread(dataset, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, files->bytes) >= 0 &&
+        read_checksum(checksums, "files", &checksum) && checksum == heat_files_checksum(*files);
+    heat_hdf5_close(space);
+    heat_hdf5_close(dataset);
+    return is_sound;
+}
+
 /* The temperatures, which come first, give the grid and precision that the others must have. */
 static bool has_shape(hid_t dataset, HeatFileArray array, HeatFileHeader *header)
 {
@@ -204,7 +225,8 @@ static HeatStatus read_contents(hid_t file, hid_t checksums, HeatStateReader *re
                          "%s is damaged: the solver's state does not match its checksum",
                          reader->path);
     }
-    if (!read_case(file, checksums, reader, error)) {
+    if (!read_case(file, checksums, reader, error) ||
+        !read_files(file, checksums, &reader->files, error)) {
         return heat_fail(error, HEAT_BAD_INPUT,
                          "%s is damaged: the stored case does not match its checksum",
                          reader->path);

@@ -3,27 +3,32 @@
 #ifndef HEAT_CASE_H
 #define HEAT_CASE_H
 
+#include "base/files.h"
 #include "base/geometry.h"
 #include "base/stream.h"
+#include "base/table.h"
 
 enum {
     HEAT_WALL_COUNT = 6, /* x_min, x_max, y_min, …: wall 2 * axis + side */
     HEAT_MAX_KINDS = 255 /* materials and surroundings together: a cell names its kind in a byte */
 };
 
+#define HEAT_VARIABLES "xyztT" /* in the order of their bits */
 enum {
     HEAT_USES_X = 1,
     HEAT_USES_Y = 2,
     HEAT_USES_Z = 4,
-    HEAT_USES_T = 8,
+    HEAT_USES_T = 8, /* the time */
+    HEAT_USES_TEMPERATURE = 16,
     HEAT_USES_SPACE = HEAT_USES_X | HEAT_USES_Y | HEAT_USES_Z
 };
 
 /* A number that may vary. If it uses no variable it is `value`, and `text` may be NULL. */
 typedef struct {
-    char *text;
+    char *text; /* a formula, with numbers in place of its parameters */
     unsigned uses;
     double value;
+    const HeatTable *table; /* in place of a formula, of the one variable that it uses */
 } HeatExpression;
 
 /* How a file stores one voxel. */
@@ -143,6 +148,8 @@ typedef struct {
     char *text;  /* the case with its overrides, as YAML that reads back to this very case */
     char *name;  /* of its file, for messages */
     char *title; /* never NULL */
+    HeatFiles files;
+    double absolute_zero; /* in the case's unit of temperature */
     HeatGrid grid;
     int64_t refine[3]; /* cells along each axis to a voxel of the image */
     HeatArrayFile image;

@@ -214,6 +214,11 @@ void heat_load_begin_step(HeatLoad *load, double start, double end)
     for (int level = 0; level < HEAT_WINDOW_LEVELS; level++) {
         step.has_part[level] = false;
     }
+    if (load->sampler.expression->table) {
+        load->places->profile = integrate(load, &step, load->places);
+        load->moves = load->places->profile.lo < load->places->profile.hi;
+        return;
+    }
     const int changed = move_windows(load, &step);
     load->moves = false;
     for (int64_t n = 0; n < load->count; n++) {

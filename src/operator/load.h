@@ -1,9 +1,7 @@
 /* A load that varies in time: a source's scale, or a boundary's flux at each of its places. A step
  * gets its integral. What it gets depends on the step's two times alone, so it is the same on any
  * split and after a restart.
- *
- * Solvers see only each place's HeatProfile. A load that is not a formula, such as a table, needs
- * only another way to fill that in, in heat_load_begin_step. */
+ * Solvers see only each place's HeatProfile. */
 #ifndef HEAT_LOAD_H
 #define HEAT_LOAD_H
 

@@ -290,6 +290,20 @@ static bool is_doubtful(const Sums *sums, const HeatBounds *bounds)
     return sums->guessed + (holds_more ? sums->slivers / 2 : 0) > PROMISE * sums->absolute;
 }
 
+static HeatProfile integrate_table(const HeatTable *table, double start, double end)
+{
+    const HeatTableSpan span = heat_table_span(table, start, end);
+    if (span.lo == span.hi) {
+        return (HeatProfile){.mean = span.lo, .lo = span.lo, .hi = span.lo};
+    }
+    const double mean = span.integral / span.length;
+    return (HeatProfile){.mean = mean,
+                         .rise = 12 * (span.moment / span.length / span.length - mean / 2),
+                         .lo = span.lo,
+                         .hi = span.hi,
+                         .is_abrupt = heat_table_next_point(table, start) < end};
+}
+
 HeatProfile heat_integrate_between(const HeatIntegrand *f, double start, double end,
                                    const double *switches, int count, int64_t most_pieces)
 {
@@ -298,6 +312,9 @@ HeatProfile heat_integrate_between(const HeatIntegrand *f, double start, double 
     if (!(start < end)) { /* a step below the last bit of its time */
         const double value = sample(f, start);
         return (HeatProfile){.mean = value, .lo = value, .hi = value};
+    }
+    if (heat_formula_time_table(f->formula)) {
+        return integrate_table(heat_formula_time_table(f->formula), start, end);
     }
     const HeatBounds bounds = heat_integrand_bound(f, start, end);
     double from = start;
@@ -334,6 +351,9 @@ HeatProfile heat_integrate(const HeatIntegrand *f, double start, double end, int
 double heat_next_switch(HeatFormula *formula, const double lo[3], const double hi[3], double from,
                         double to)
 {
+    if (heat_formula_time_table(formula)) {
+        return heat_table_next_switch(heat_formula_time_table(formula), from, to);
+    }
     const double shortest = ldexp(to - from, -DEEPEST);
     double clear = nextafter(from, to); /* no switch lies between `from` and this */
     double width = to - from;

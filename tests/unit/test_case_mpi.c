@@ -60,7 +60,7 @@ static void an_extension_is_kept_by_the_next_restart(void **state)
     const HeatCaseInput inputs[] = {INPUT(NULL), INPUT(NULL, "solve.steps=9"), INPUT(NULL)};
     assert_int_equal(heat_case_load(*state, &inputs[0], &cases[0], &error), HEAT_OK);
     for (int n = 1; n < 3; n++) {
-        const HeatStoredCase stored = {"old.h5", cases[n - 1]->text, {1000, 200, 1}};
+        const HeatStoredCase stored = {"old.h5", cases[n - 1]->text, .count = {1000, 200, 1}};
         assert_int_equal(heat_case_reload(*state, &inputs[n], &stored, &cases[n], &error), HEAT_OK);
         assert_int_equal(cases[n]->solve.steps, 9);
     }

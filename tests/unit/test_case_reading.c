@@ -198,7 +198,7 @@ static void a_restart_may_change_only_solve_probes_and_output(void **state)
 {
     (void)state;
     HeatCase *first = READ(everything, "grid.cells=[12,20]");
-    const HeatStoredCase stored = {"old.h5", first->text, {12, 20, 1}};
+    const HeatStoredCase stored = {"old.h5", first->text, .count = {12, 20, 1}};
     assert_goes_on_as_stored(INPUT(NULL), &stored);
     assert_goes_on_as_stored(INPUT(NULL, "grid.cells=[12,20]"), &stored);
     assert_goes_on_as_stored(INPUT(everything, "grid.cells=[12,20]", "initial=2E1"), &stored);
@@ -216,7 +216,7 @@ static void a_restart_may_change_only_solve_probes_and_output(void **state)
     assert_refused(INPUT(NULL, "materials.steel=null",
                          "materials.steel={conductivity: 52, density: 7850, specific_heat: 460}"),
                    &stored, "materials.board: differs");
-    assert_refused(INPUT(NULL), &(HeatStoredCase){"old.h5", first->text, {12, 21, 1}},
+    assert_refused(INPUT(NULL), &(HeatStoredCase){"old.h5", first->text, .count = {12, 21, 1}},
                    "grid: is not the shape of the stored field");
     heat_case_destroy(first);
 }
@@ -227,7 +227,7 @@ static void a_restart_opens_neither_image_nor_initial_field(void **state)
     const HeatStoredCase stored = {
         "old.h5",
         "{grid: {image: gone.tiff, size: [1, 1, 1]}, initial: gone.h5, solve: {steps: 1}}",
-        {2, 4, 8}};
+        .count = {2, 4, 8}};
     HeatCase *c = accept_case(INPUT(NULL), &stored);
     assert_true(c->grid.dims == 3 && c->grid.spacing[2] == 0.125);
     assert_string_equal(c->initial_file.dataset, "/temperature");

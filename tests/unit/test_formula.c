@@ -96,7 +96,6 @@ static void slips_are_refused_with_their_cause(void **state)
         {"0 < x < 1", "chain"},
         {"rnd()", "'rnd'"},
         {"20 K", "'K'"},
-        {"3*T", "temperature"},
         {"sqrt(-1)", "finite"},
         {"1/0", "finite"},
         {"1e999", "finite"},
@@ -138,7 +137,7 @@ static void length_and_nesting_are_bounded(void **state)
 static void threads_evaluate_side_by_side(void **state)
 {
     (void)state;
-    const HeatExpression expression = {"x * x + t", HEAT_USES_X | HEAT_USES_T, 0};
+    const HeatExpression expression = {"x * x + t", HEAT_USES_X | HEAT_USES_T, .value = 0};
     int right = 0;
 #pragma omp parallel for num_threads(4) reduction(+ : right)
     for (int t = 0; t < 16; t++) {

@@ -3,34 +3,34 @@
 #define HEAT_KERNELS_BALANCE_H
 
 #include "offload/kernels/materials.h"
-#include "offload/kernels/network.h"
 
-/* The table is these kernels' own, and ends with each kind's mass: its capacity over the length of
- * the stage, W/K. The base holds the temperatures that the stage steps from. */
+/* The base holds the temperatures that the stage steps from. */
 #define HEAT_BALANCE_ARRAYS(IN, OUT) \
     HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, power) IN(double, base)
 
 typedef struct {
-    HeatMaterialArgs body;  /* its time_step is the stage's length, and 0 in a steady solve */
-    HeatNetwork network;    /* the float one */
+    HeatMaterialArgs body;
+    double per_second;      /* 1 / the length of the stage */
     double per_unit;        /* 1 / the conductance that the float network counts in */
-    double solid[4];        /* of a solid grid: its three conductances, and its mass */
+    double solid_capacity;  /* for HEAT_FORM_SOLID */
     double coldest_tangent; /* radiation is linearised at no less than this temperature */
+    int64_t is_steady;      /* then there is no base, and per_second is 0 */
 } HeatEquationArgs;
 
-HEAT_INLINE double heat_cell_mass(HeatEquationArgs args, HEAT_GLOBAL const double *table, int kind)
+/* The cell's capacity over the length of the stage, W/K. */
+HEAT_INLINE double heat_cell_mass(HeatEquationArgs args, HEAT_GLOBAL const uint8_t *kinds,
+                                  HEAT_GLOBAL const double *table, int form, int64_t at)
 {
-    return table[3 * args.body.kinds * args.body.kinds + kind];
+    return args.per_second * (form == HEAT_FORM_SOLID
+                                  ? args.solid_capacity
+                                  : heat_capacity(args.body, table, form, at, kinds[at]));
 }
 
 /* Watts that go into warming the cell. */
 HEAT_INLINE double heat_cell_storage(HeatEquationArgs args, HEAT_GLOBAL const double *field,
-                                     HEAT_GLOBAL const double *base,
-                                     HEAT_GLOBAL const uint8_t *kinds,
-                                     HEAT_GLOBAL const double *table, int64_t at)
+                                     HEAT_GLOBAL const double *base, double mass, int64_t at)
 {
-    return args.body.time_step > 0 ? heat_cell_mass(args, table, kinds[at]) * (field[at] - base[at])
-                                   : 0;
+    return args.is_steady ? 0 : mass * (field[at] - base[at]);
 }
 
 HEAT_INLINE double heat_cell_power(HeatEquationArgs args, HEAT_GLOBAL const double *power,
@@ -51,13 +51,13 @@ HEAT_POINT(surface_tangent, HeatEquationArgs, HEAT_SURFACE_TANGENT_ARRAYS)
     double slope = 0;
     int axes = 0;
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
-        const HeatFaceLaw law = laws[faces[f].law];
+        const HeatFaceLaw law = laws[faces[f].boundary];
         const HeatExchange exchange = heat_face_exchange(faces[f], law, field[at]);
         flow += exchange.flow;
         slope += law.radiation > 0 && fabs(field[at]) < args.coldest_tangent
                      ? heat_face_exchange(faces[f], law, args.coldest_tangent).conductance
                      : exchange.conductance;
-        axes |= 1 << faces[f].law % 3;
+        axes |= 1 << faces[f].axis;
     }
     slopes[i] = slope;
     remainders[i] = 0;
@@ -66,18 +66,21 @@ HEAT_POINT(surface_tangent, HeatEquationArgs, HEAT_SURFACE_TANGENT_ARRAYS)
     wall_axes[at] = (uint8_t)axes;
 }
 
-/* r = F(T). With d the diagonal of the tangent, the tallies are r², (d T)² and d². */
+/* r = F(T). With d the diagonal of the tangent, the tallies are r², (d T)² and d². Form 1 is for
+ * the assembled format. */
 #define HEAT_CELL_RESIDUAL_ARRAYS(IN, OUT) \
     HEAT_BALANCE_ARRAYS(IN, OUT) IN(uint8_t, wall_axes) OUT(double, residual) OUT(float, sinks)
-HEAT_POINT(cell_residual, HeatEquationArgs, HEAT_CELL_RESIDUAL_ARRAYS)
+HEAT_FAMILY(cell_residuals, HeatEquationArgs, HEAT_CELL_RESIDUAL_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
-    const HeatBalance balance = heat_material_conduction(args.body, field, kinds, table, at);
+    const int general = form ? HEAT_FORM_FACES : HEAT_FORM_3D;
+    const HeatBalance balance =
+        heat_material_conduction(args.body, field, kinds, table, general, at);
+    const double mass = heat_cell_mass(args, kinds, table, general, at);
     const double r = balance.flow + (wall_axes[at] ? residual[at] : 0) +
                      heat_cell_power(args, power, at) -
-                     heat_cell_storage(args, field, base, kinds, table, at);
-    const double sink =
-        (wall_axes[at] ? sinks[at] : 0) + args.per_unit * heat_cell_mass(args, table, kinds[at]);
+                     heat_cell_storage(args, field, base, mass, at);
+    const double sink = (wall_axes[at] ? sinks[at] : 0) + args.per_unit * mass;
     const double diagonal = args.per_unit * balance.conductance + sink;
     residual[at] = r;
     sinks[at] = (float)sink;
@@ -85,6 +88,8 @@ HEAT_POINT(cell_residual, HeatEquationArgs, HEAT_CELL_RESIDUAL_ARRAYS)
     tally[1] = diagonal * field[at] * diagonal * field[at];
     tally[2] = diagonal * diagonal;
 }
+HEAT_FORM(cell_residual, cell_residuals, 0)
+HEAT_FORM(cell_residual_faces, cell_residuals, 1)
 
 /* Takes to 0 every temperature below the coldest tangent's. */
 #define HEAT_ZERO_COLD_CELLS_ARRAYS(IN, OUT) OUT(double, field)
@@ -106,8 +111,9 @@ HEAT_INLINE double heat_slope_drift(double slope, double other, double mass)
     IN(double, earlier)
 HEAT_POINT(slope_drift, HeatEquationArgs, HEAT_SLOPE_DRIFT_ARRAYS)
 {
-    tally[0] =
-        heat_slope_drift(slopes[i], earlier[i], heat_cell_mass(args, table, kinds[cells[i].at]));
+    const double mass =
+        heat_cell_mass(args, kinds, table, heat_general_form(args.body), cells[i].at);
+    tally[0] = heat_slope_drift(slopes[i], earlier[i], mass);
 }
 
 #endif

@@ -60,8 +60,8 @@ HEAT_POINT(halve_grid, HeatHalvingArgs, HEAT_HALVE_GRID_ARRAYS)
         const int64_t ends = heat_box_extent(cells, axis) > 1 ? heat_box_count(cells) : 0;
         sink += heat_wall_from_centre(walls[axis],
                                       (float)ends * args.fine.network.conductances[axis], 1);
-        const int faces = heat_network_goes_on(args.coarse, 2 * axis, i, j, k) +
-                          heat_network_goes_on(args.coarse, 2 * axis + 1, i, j, k);
+        const int faces = heat_goes_on(args.coarse.joined, 2 * axis, i, j, k) +
+                          heat_goes_on(args.coarse.joined, 2 * axis + 1, i, j, k);
         edges += (float)faces * args.coarse.conductances[axis];
     }
     coarse_sinks[at] = sink;

@@ -1,5 +1,5 @@
 /* What the stop test and the line search measure. z is the preconditioner's estimate of the error.
- * The table is that of balance.h. */
+ */
 #ifndef HEAT_KERNELS_CONVERGENCE_H
 #define HEAT_KERNELS_CONVERGENCE_H
 
@@ -11,10 +11,11 @@ HEAT_POINT(error_extremes, HeatEquationArgs, HEAT_ERROR_EXTREMES_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
     const double unless_solved = kinds[at] < args.body.materials ? 0 : -(double)INFINITY;
+    const double mass = heat_cell_mass(args, kinds, table, heat_general_form(args.body), at);
     tally[0] = unless_solved + field[at];
     tally[1] = unless_solved - field[at];
     tally[2] = fabs((double)z[at]);
-    tally[3] = fabs(heat_cell_storage(args, field, base, kinds, table, at));
+    tally[3] = fabs(heat_cell_storage(args, field, base, mass, at));
 }
 
 /* Tallies: the flow that z would change, the flow's size, the conductance, and the flow itself. */
@@ -33,10 +34,11 @@ HEAT_POINT(surface_error, HeatEquationArgs, HEAT_SURFACE_ERROR_ARRAYS)
 HEAT_POINT(cell_budget, HeatEquationArgs, HEAT_BALANCE_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
-    const double storage = heat_cell_storage(args, field, base, kinds, table, at);
+    const double mass = heat_cell_mass(args, kinds, table, heat_general_form(args.body), at);
+    const double storage = heat_cell_storage(args, field, base, mass, at);
     tally[0] = heat_cell_power(args, power, at) - storage;
     tally[1] = fabs(storage);
-    tally[2] = heat_cell_mass(args, table, kinds[at]);
+    tally[2] = mass;
 }
 
 /* Tallies: how far the true slope is from the tangent's, times the way that T has come along the
@@ -50,16 +52,12 @@ HEAT_POINT(tangent_error, HeatEquationArgs, HEAT_TANGENT_ERROR_ARRAYS)
     const int64_t at = cells[i].at;
     const double slope =
         heat_material_exchange(args.body, field, cells, faces, laws, i).conductance;
-    const double drift = heat_slope_drift(slope, slopes[i], heat_cell_mass(args, table, kinds[at]));
+    const double mass = heat_cell_mass(args, kinds, table, heat_general_form(args.body), at);
+    const double drift = heat_slope_drift(slope, slopes[i], mass);
     const double way = fabs(field[at] - linearised_at[at]);
     tally[0] = way == 0 ? 0 : drift * way; /* the drift may be infinite */
     tally[1] = z[at] == 0 ? 0 : drift * fabs((double)z[at]);
 }
-
-typedef struct {
-    HeatLayout layout;
-    double factor;
-} HeatLineArgs;
 
 /* With d the step from the start, the tallies are d·r, d·d and T·T. */
 #define HEAT_LINE_PRODUCTS_ARRAYS(IN, OUT) IN(double, field) IN(double, start) IN(double, residual)

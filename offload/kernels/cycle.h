@@ -30,16 +30,12 @@ HEAT_INLINE float heat_relaxed(HeatRelaxArgs args, float x, float residual, floa
     OUT(float, result)
 HEAT_FAMILY(relax, HeatRelaxArgs, HEAT_RELAX_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.network.layout, i, j, k);
-    float diagonal = sinks[at];
-    float residual = heat_to_float(args.scale * b[at]) - diagonal * x[at];
-    HEAT_UNROLL
-    for (int side = 0; side < heat_form_sides(form); side++) {
-        const float g = heat_network_conductance(args.network, kinds, table, form, side, i, j, k);
-        residual = fmaf(g, x[heat_network_beyond(args.network, side, at)] - x[at], residual);
-        diagonal += g;
-    }
-    result[at] = heat_relaxed(args, x[at], residual, heat_inverse_or_zero(diagonal));
+    const HeatCell cell = heat_cell(args.network.layout, i, j, k);
+    const int64_t at = cell.at;
+    const HeatFloatBalance own = {heat_to_float(args.scale * b[at]) - sinks[at] * x[at], sinks[at]};
+    const HeatFloatBalance balance =
+        heat_network_conduct(own, args.network, x, kinds, table, form, cell);
+    result[at] = heat_relaxed(args, x[at], balance.flow, heat_inverse_or_zero(balance.conductance));
 }
 HEAT_DEFINE_FORMS(relax)
 

@@ -4,21 +4,23 @@
 
 #include "offload/kernels/kernel.h"
 
-/* What all faces of one boundary along one axis share. Everything is for the whole face, not per
- * square metre. Law 3 * boundary + axis. */
+/* What all faces of one boundary share, for each square metre. */
 typedef struct {
-    double convection;          /* h A */
-    double radiation;           /* emissivity, times Stefan and Boltzmann's constant, times A */
+    double convection;          /* h */
+    double radiation;           /* emissivity, times Stefan and Boltzmann's constant */
     double temperature, supply; /* add to those of each face */
     int64_t is_fixed;
 } HeatFaceLaw;
 HEAT_DEFINE_ARRAY(HeatFaceLaw);
 
 typedef struct {
-    double inner;       /* the conductance from the cell's centre to the face */
+    double inner;       /* the conductance from the cell's centre to the face, W/K */
+    double area;        /* of the surface that it stands for */
     double temperature; /* of a fixed face; else the ambient one */
-    double supply;      /* flux times A */
-    int64_t law;
+    double supply;      /* the flux, W/m² */
+    int32_t boundary;   /* and so its law */
+    int16_t axis;       /* that it lies across, as the solvers see the grid */
+    int16_t side;       /* of its cell, numbered like the case's walls */
 } HeatFace;
 HEAT_DEFINE_ARRAY(HeatFace);
 
@@ -44,7 +46,7 @@ enum {
 
 /* With the cell at temperature t, the face's temperature s solves
  *
- *     inner (s - t) = supply + convection (ambient - s) + radiation (ambient^4 - s^4)
+ *     inner (s - t) / area = supply + convection (ambient - s) + radiation (ambient^4 - s^4)
  *
  * by Newton's method, whose first step is exact if there is no radiation. */
 HEAT_INLINE HeatExchange heat_face_exchange(const HeatFace face, const HeatFaceLaw law, double t)
@@ -64,7 +66,7 @@ HEAT_INLINE HeatExchange heat_face_exchange(const HeatFace face, const HeatFaceL
             gain += law.radiation * (outside * outside * outside * outside - cube * s);
             slope += 4 * law.radiation * cube;
         }
-        const double share = face.inner / (face.inner + slope);
+        const double share = face.area * face.inner / (face.inner + face.area * slope);
         exchange.flow = share * (gain + slope * (s - t));
         exchange.conductance = share * slope;
         exchange.surface = t + exchange.flow / face.inner;

@@ -10,7 +10,7 @@
 
 typedef struct {
     HeatEquationArgs equation;
-    double alpha, beta;
+    double alpha;
     double scale;  /* as in HeatRelaxArgs */
     double weight; /* of the V-cycle's first sweep */
 } HeatCgArgs;
@@ -28,6 +28,9 @@ HEAT_POINT(cg_surface_move, HeatCgArgs, HEAT_CG_SURFACE_MOVE_ARRAYS)
     remainders[i] += fma(args.alpha, along, field[at] - fma(args.alpha, along, field[at]));
 }
 
+HEAT_DEFINE_CONDUCTION(heat_conduct_direction, HeatMaterialArgs, double, float, HeatBalance,
+                       heat_balance_add, heat_conductance)
+
 /* T += alpha p and r -= alpha A p; and, while r is at hand, the next V-cycle's first sweep. */
 #define HEAT_CG_MOVE_ARRAYS(IN, OUT)                                                      \
     IN(uint8_t, kinds) IN(double, table) IN(float, sinks) IN(float, p) OUT(double, field) \
@@ -35,37 +38,17 @@ HEAT_POINT(cg_surface_move, HeatCgArgs, HEAT_CG_SURFACE_MOVE_ARRAYS)
 HEAT_FAMILY(cg_move, HeatCgArgs, HEAT_CG_MOVE_ARRAYS)
 {
     const HeatEquationArgs equation = args.equation;
-    const int64_t at = heat_layout_at(equation.network.layout, i, j, k);
+    const HeatCell cell = heat_cell(equation.body.layout, i, j, k);
+    const int64_t at = cell.at;
     const double along = p[at];
-    const int width = equation.body.kinds;
-    HEAT_GLOBAL const double *masses = table + 3 * width * width;
-    const double mass = form == HEAT_FORM_SOLID ? equation.solid[3]
-                        : form == HEAT_FORM_PAIR
-                            ? HEAT_OF_PAIR(double, fma, masses[0], masses[1], kinds[at])
-                            : masses[kinds[at]];
-    double outflow = mass * along;
-    double conductance = 0;
-    HEAT_UNROLL
-    for (int side = 0; side < heat_form_sides(form); side++) {
-        const int axis = side / 2;
-        const int64_t other = heat_network_beyond(equation.network, side, at);
-        double g;
-        if (form == HEAT_FORM_SOLID) {
-            g = heat_network_goes_on(equation.network, side, i, j, k) ? equation.solid[axis] : 0;
-        } else if (form == HEAT_FORM_PAIR) {
-            g = HEAT_FACE_OF_PAIR(double, fma, table + axis * width * width, width, kinds[at],
-                                  kinds[other]);
-        } else {
-            g = heat_material_conductance(equation.body, table, axis, kinds[at], kinds[other]);
-        }
-        outflow = fma(g, along - (double)p[other], outflow);
-        conductance += g;
-    }
-    const double r = fma(-args.alpha, outflow, residual[at]);
+    const HeatBalance stored = {-heat_cell_mass(equation, kinds, table, form, at) * along, 0};
+    const HeatBalance balance =
+        heat_conduct_direction(stored, equation.body, p, kinds, table, form, cell);
+    const double r = fma(args.alpha, balance.flow, residual[at]);
     field[at] = fma(args.alpha, along, field[at]);
     residual[at] = r;
     z[at] = (float)args.weight * heat_to_float(args.scale * r) *
-            heat_inverse_or_zero((float)(equation.per_unit * conductance) + sinks[at]);
+            heat_inverse_or_zero((float)(equation.per_unit * balance.conductance) + sinks[at]);
 }
 HEAT_DEFINE_FORMS(cg_move)
 
@@ -74,17 +57,17 @@ HEAT_DEFINE_FORMS(cg_move)
 #define HEAT_CG_PRODUCTS_ARRAYS(IN, OUT)                                                   \
     IN(uint8_t, kinds) IN(float, table) IN(float, sinks) IN(float, p) IN(double, residual) \
     IN(float, z)
-HEAT_FAMILY(cg_products, HeatCgArgs, HEAT_CG_PRODUCTS_ARRAYS)
+HEAT_FAMILY(cg_products, HeatNetwork, HEAT_CG_PRODUCTS_ARRAYS)
 {
-    const HeatNetwork network = args.equation.network;
-    const int64_t at = heat_layout_at(network.layout, i, j, k);
+    const HeatCell cell = heat_cell(args.layout, i, j, k);
+    const int64_t at = cell.at;
     float zaz = sinks[at] * z[at] * z[at];
     float paz = sinks[at] * z[at] * p[at];
     HEAT_UNROLL
     for (int side = 1; side < heat_form_sides(form); side += 2) {
-        const int64_t other = heat_network_beyond(network, side, at);
-        const float flow = (z[other] - z[at]) *
-                           heat_network_conductance(network, kinds, table, form, side, i, j, k);
+        const int64_t other = heat_beyond(args.layout, side, at);
+        const float flow =
+            (z[other] - z[at]) * heat_network_conductance(args, kinds, table, form, cell, side);
         zaz += flow * (z[other] - z[at]);
         paz += flow * (p[other] - p[at]);
     }
@@ -95,12 +78,17 @@ HEAT_FAMILY(cg_products, HeatCgArgs, HEAT_CG_PRODUCTS_ARRAYS)
 }
 HEAT_DEFINE_FORMS(cg_products)
 
-/* p = z + beta p. */
+typedef struct {
+    HeatLayout layout;
+    double factor;
+} HeatLineArgs;
+
+/* p = z + factor p. */
 #define HEAT_CG_DIRECTION_ARRAYS(IN, OUT) OUT(float, p) IN(float, z)
-HEAT_POINT(cg_direction, HeatCgArgs, HEAT_CG_DIRECTION_ARRAYS)
+HEAT_POINT(cg_direction, HeatLineArgs, HEAT_CG_DIRECTION_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.equation.body.layout, i, j, k);
-    p[at] = z[at] + (float)args.beta * p[at];
+    const int64_t at = heat_layout_at(args.layout, i, j, k);
+    p[at] = z[at] + (float)args.factor * p[at];
 }
 
 #endif

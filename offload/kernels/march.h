@@ -138,10 +138,11 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
             balances[n] = heat_balance_add(balances[n], faces[n], behind.t[n] - own.t[n]);
         }
         heat_pair_add(body, table, last_axis, own, ahead, balances, faces);
-        const HeatTwoDoubles t = {{heat_material_update(body, table, power, at, own.kind[0],
-                                                        own.t[0], balances[0], is_jacobi),
-                                   heat_material_update(body, table, power, at + 1, own.kind[1],
-                                                        own.t[1], balances[1], is_jacobi)}};
+        const HeatTwoDoubles t = {
+            {heat_material_update(body, table, power, HEAT_FORM_3D, at, own.kind[0], own.t[0],
+                                  balances[0], is_jacobi),
+             heat_material_update(body, table, power, HEAT_FORM_3D, at + 1, own.kind[1], own.t[1],
+                                  balances[1], is_jacobi)}};
         heat_pair_store(next, at, t, x >= args.box.lo[0], x + 1 < args.box.hi[0]);
         behind = own;
         own = ahead;

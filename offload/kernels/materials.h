@@ -1,19 +1,22 @@
 /* One step on a body of several materials, T += w (b - A T).
  *
- * A cell stores only its kind, in a byte, and a small table has the conductance between any two
- * kinds. It is 0 towards whatever is not solved, so the kernel over the box needs no branch. The
- * few cells on the surface are then done again from a list, with their faces added. */
+ * A cell stores its kind, in a byte, and a table has the conductances. They are 0 towards whatever
+ * is not solved, so the kernel over the box needs no branch. The few cells on the surface are then
+ * done again from a list, with their faces added. */
 #ifndef HEAT_KERNELS_MATERIALS_H
 #define HEAT_KERNELS_MATERIALS_H
 
+#include "offload/kernels/conduction.h"
 #include "offload/kernels/faces.h"
 
-/* The table holds W/K by [axis][kind][kind], and then 1 / (J/K) by kind; 0 if not solved. */
+/* In the tabulated format, the table holds W/K by [axis][kind][kind], and then by kind 1 / (J/K)
+ * and J/K. In the assembled one, which is HEAT_FORM_FACES, it holds a plane of W/K for each axis,
+ * and one of J/K. All are 0 where nothing is solved. */
 #define HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, field) IN(uint8_t, kinds) IN(double, table)
 
 HEAT_INLINE int heat_table_length(int kinds)
 {
-    return (3 * kinds + 1) * kinds;
+    return (3 * kinds + 2) * kinds;
 }
 
 typedef struct {
@@ -23,51 +26,66 @@ typedef struct {
     int32_t has_power;
     int32_t boundary;  /* only faces of this boundary count; or -1, all */
     int32_t is_jacobi; /* a sweep, and no step in time */
+    int32_t dims;
     double time_step;
+    int64_t plane;          /* the items in one; 0 if the table goes by kind */
+    int64_t capacities;     /* where they begin. A steady solve may find anything finite there */
+    HeatBox joined;         /* the cells that conduct, ghosts included */
+    double conductances[3]; /* of the first kind, for HEAT_FORM_SOLID */
 } HeatMaterialArgs;
 
-/* What flows into a cell, and the sum of the conductances that it comes through. */
-typedef struct {
-    double flow, conductance;
-} HeatBalance;
+HEAT_DEFINE_CONDUCTANCE(heat_conductance, HeatMaterialArgs, double, fma, uint32_t)
+HEAT_DEFINE_BALANCE(HeatBalance, heat_balance_add, double, fma)
+HEAT_DEFINE_CONDUCTION(heat_conduct, HeatMaterialArgs, double, double, HeatBalance,
+                       heat_balance_add, heat_conductance)
 
+/* The form for a kernel that has no family, since little time is spent in it. */
+HEAT_INLINE int heat_general_form(const HeatMaterialArgs args)
+{
+    return args.plane ? HEAT_FORM_FACES : HEAT_FORM_3D;
+}
+
+/* In the tabulated format, for a kernel that has the kinds at hand. */
 HEAT_INLINE double heat_material_conductance(const HeatMaterialArgs args,
                                              HEAT_GLOBAL const double *table, int axis, int kind,
                                              int other)
 {
-    return table[(uint32_t)((axis * args.kinds + kind) * args.kinds + other)];
+    return table[(uint32_t)heat_face_of_kinds(args.kinds, axis, kind, other)];
 }
 
-HEAT_INLINE double heat_material_inverse_capacity(const HeatMaterialArgs args,
-                                                  HEAT_GLOBAL const double *table, int kind)
+/* Of a cell of this kind, J/K. */
+HEAT_INLINE double heat_capacity(const HeatMaterialArgs args, HEAT_GLOBAL const double *table,
+                                 int form, int64_t at, int kind)
 {
-    return table[3 * args.kinds * args.kinds + kind];
+    HEAT_GLOBAL const double *capacities = table + args.capacities;
+    return form == HEAT_FORM_PAIR    ? HEAT_OF_PAIR(double, fma, capacities[0], capacities[1], kind)
+           : form == HEAT_FORM_FACES ? capacities[at]
+                                     : capacities[kind];
 }
 
-/* Each face's flow is the exact opposite of what its other cell sees, so no energy is made or lost.
- * The order of the faces is that of the walls. */
-HEAT_INLINE HeatBalance heat_balance_add(HeatBalance balance, double conductance, double rise)
+HEAT_INLINE double heat_inverse_capacity(const HeatMaterialArgs args,
+                                         HEAT_GLOBAL const double *table, int form, int64_t at,
+                                         int kind)
 {
-    balance.flow = fma(conductance, rise, balance.flow);
-    balance.conductance += conductance;
-    return balance;
+    if (form == HEAT_FORM_FACES) {
+        const double capacity = heat_capacity(args, table, form, at, kind);
+        return 1 / (capacity > 0 ? capacity : (double)INFINITY);
+    }
+    return table[(uint32_t)(3 * args.kinds * args.kinds + kind)];
 }
 
-/* From the neighbouring cells. */
+/* From the neighbouring cells, in a general form. */
 HEAT_INLINE HeatBalance heat_material_conduction(const HeatMaterialArgs args,
                                                  HEAT_GLOBAL const double *field,
                                                  HEAT_GLOBAL const uint8_t *kinds,
-                                                 HEAT_GLOBAL const double *table, int64_t at)
+                                                 HEAT_GLOBAL const double *table, int form,
+                                                 int64_t at)
 {
-    HeatBalance balance = {0, 0};
-    HEAT_UNROLL
-    for (int side = 0; side < 6; side++) {
-        const int64_t stride = heat_layout_stride(args.layout, side / 2);
-        const int64_t other = side % 2 ? at + stride : at - stride;
-        const double g = heat_material_conductance(args, table, side / 2, kinds[at], kinds[other]);
-        balance = heat_balance_add(balance, g, field[other] - field[at]);
-    }
-    return balance;
+    const HeatBalance none = {0, 0};
+    const HeatCell cell = heat_listed_cell(at);
+    return form == HEAT_FORM_FACES
+               ? heat_conduct(none, args, field, kinds, table, HEAT_FORM_FACES, cell)
+               : heat_conduct(none, args, field, kinds, table, HEAT_FORM_3D, cell);
 }
 
 /* Through the faces of surface cell n. */
@@ -80,9 +98,9 @@ HEAT_INLINE HeatBalance heat_material_exchange(const HeatMaterialArgs args,
     HeatBalance balance = {0, 0};
     for (int64_t f = cells[n].first_face; f < cells[n + 1].first_face; f++) {
         const HeatFace face = faces[f];
-        if (args.boundary < 0 || face.law / 3 == args.boundary) {
+        if (args.boundary < 0 || face.boundary == args.boundary) {
             const HeatExchange through =
-                heat_face_exchange(face, laws[face.law], field[cells[n].at]);
+                heat_face_exchange(face, laws[face.boundary], field[cells[n].at]);
             balance.flow += through.flow;
             balance.conductance += through.conductance;
         }
@@ -93,27 +111,31 @@ HEAT_INLINE HeatBalance heat_material_exchange(const HeatMaterialArgs args,
 /* The next temperature of a cell of this kind, which is now at `t`. */
 HEAT_INLINE double heat_material_update(const HeatMaterialArgs args,
                                         HEAT_GLOBAL const double *table,
-                                        HEAT_GLOBAL const double *power, int64_t at, int kind,
-                                        double t, HeatBalance balance, bool is_jacobi)
+                                        HEAT_GLOBAL const double *power, int form, int64_t at,
+                                        int kind, double t, HeatBalance balance, bool is_jacobi)
 {
     const double flow = args.has_power ? balance.flow + power[at] : balance.flow;
     if (is_jacobi) {
         return t + flow / (balance.conductance > 0 ? balance.conductance : (double)INFINITY);
     }
-    return fma(args.time_step * table[(uint32_t)(3 * args.kinds * args.kinds + kind)], flow, t);
+    return fma(args.time_step * heat_inverse_capacity(args, table, form, at, kind), flow, t);
 }
 
-/* The power is in watts. Form 1 is a Jacobi sweep. */
+/* The power is in watts. The form is 1 for a Jacobi sweep, plus 2 in the assembled format. */
 #define HEAT_MATERIAL_STEP_ARRAYS(IN, OUT) \
     HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, power) OUT(double, next)
 HEAT_FAMILY(material_steps, HeatMaterialArgs, HEAT_MATERIAL_STEP_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.layout, i, j, k);
-    const HeatBalance balance = heat_material_conduction(args, field, kinds, table, at);
-    next[at] = heat_material_update(args, table, power, at, kinds[at], field[at], balance, form);
+    const int general = form >= 2 ? HEAT_FORM_FACES : HEAT_FORM_3D;
+    const HeatBalance balance = heat_material_conduction(args, field, kinds, table, general, at);
+    next[at] = heat_material_update(args, table, power, general, at, kinds[at], field[at], balance,
+                                    form % 2);
 }
 HEAT_FORM(material_step, material_steps, 0)
 HEAT_FORM(material_sweep, material_steps, 1)
+HEAT_FORM(assembled_step, material_steps, 2)
+HEAT_FORM(assembled_sweep, material_steps, 3)
 
 /* Point i is a surface cell, here and in the next kernel. */
 #define HEAT_SURFACE_STEP_ARRAYS(IN, OUT) \
@@ -121,12 +143,13 @@ HEAT_FORM(material_sweep, material_steps, 1)
 HEAT_POINT(surface_step, HeatMaterialArgs, HEAT_SURFACE_STEP_ARRAYS)
 {
     const int64_t at = cells[i].at;
-    HeatBalance balance = heat_material_conduction(args, field, kinds, table, at);
+    const int general = heat_general_form(args);
+    HeatBalance balance = heat_material_conduction(args, field, kinds, table, general, at);
     const HeatBalance exchange = heat_material_exchange(args, field, cells, faces, laws, i);
     balance.flow += exchange.flow;
     balance.conductance += exchange.conductance;
-    next[at] =
-        heat_material_update(args, table, power, at, kinds[at], field[at], balance, args.is_jacobi);
+    next[at] = heat_material_update(args, table, power, general, at, kinds[at], field[at], balance,
+                                    args.is_jacobi);
 }
 
 /* Tally: the heat flow into the body. */
@@ -144,7 +167,7 @@ HEAT_POINT(surface_range, HeatMaterialArgs, HEAT_SURFACE_RANGE_ARRAYS)
 {
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         const double t =
-            heat_face_exchange(faces[f], laws[faces[f].law], field[cells[i].at]).surface;
+            heat_face_exchange(faces[f], laws[faces[f].boundary], field[cells[i].at]).surface;
         tally[0] = heat_max_or_nan(tally[0], t);
         tally[1] = heat_max_or_nan(tally[1], -t);
     }
@@ -156,7 +179,7 @@ HEAT_POINT(surface_book, HeatMaterialArgs, HEAT_SURFACE_BOOK_ARRAYS)
 {
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         const HeatExchange through =
-            heat_face_exchange(faces[f], laws[faces[f].law], field[cells[i].at]);
+            heat_face_exchange(faces[f], laws[faces[f].boundary], field[cells[i].at]);
         const double watts = fma(-through.conductance, remainders[i], through.flow);
         joules[f] = fma(args.time_step, watts, joules[f]);
     }
@@ -166,34 +189,47 @@ HEAT_POINT(surface_book, HeatMaterialArgs, HEAT_SURFACE_BOOK_ARRAYS)
 #define HEAT_BOUNDARY_TOTAL_ARRAYS(IN, OUT) IN(HeatFace, faces) IN(double, values)
 HEAT_POINT(boundary_total, HeatMaterialArgs, HEAT_BOUNDARY_TOTAL_ARRAYS)
 {
-    tally[0] = faces[i].law / 3 == args.boundary ? values[i] : 0;
+    tally[0] = faces[i].boundary == args.boundary ? values[i] : 0;
 }
 
-/* Tallies of this kernel and the next: the largest sum of conductances over the capacity, which
- * limits a step that keeps the maximum principle; and the same with the surface's conductances
- * halved, which limits a stable one. */
-HEAT_POINT(material_rates, HeatMaterialArgs, HEAT_CONDUCTION_ARRAYS)
+typedef struct {
+    HeatMaterialArgs body;
+    double level;
+} HeatRatesArgs;
+
+/* Tallies of the next two kernels: the largest sum of conductances over the capacity, which limits
+ * a step that keeps the maximum principle; the same with the surface's conductances halved, which
+ * limits a stable one; and minus the first place at which that reaches the level. */
+HEAT_INLINE void heat_tally_rates(const HeatRatesArgs args, HEAT_GLOBAL const double *field,
+                                  HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
+                                  int64_t at, double outer, double *tally)
 {
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    tally[0] = tally[1] = heat_material_conduction(args, field, kinds, table, at).conductance *
-                          heat_material_inverse_capacity(args, table, kinds[at]);
+    const int form = heat_general_form(args.body);
+    const double inner =
+        heat_material_conduction(args.body, field, kinds, table, form, at).conductance;
+    const double inverse = heat_inverse_capacity(args.body, table, form, at, kinds[at]);
+    tally[0] = (inner + outer) * inverse;
+    tally[1] = (inner + 0.5 * outer) * inverse;
+    tally[2] = tally[1] >= args.level ? -(double)at : -(double)INFINITY;
+}
+
+HEAT_POINT(material_rates, HeatRatesArgs, HEAT_CONDUCTION_ARRAYS)
+{
+    heat_tally_rates(args, field, kinds, table, heat_layout_at(args.body.layout, i, j, k), 0,
+                     tally);
 }
 
 #define HEAT_SURFACE_RATES_ARRAYS(IN, OUT) \
     HEAT_CONDUCTION_ARRAYS(IN, OUT) HEAT_SURFACE_ARRAYS(IN, OUT)
-HEAT_POINT(surface_rates, HeatMaterialArgs, HEAT_SURFACE_RATES_ARRAYS)
+HEAT_POINT(surface_rates, HeatRatesArgs, HEAT_SURFACE_RATES_ARRAYS)
 {
     double outer = 0;
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
-        HeatFaceLaw law = laws[faces[f].law];
+        HeatFaceLaw law = laws[faces[f].boundary];
         law.is_fixed |= law.radiation > 0; /* however hot it gets, it conducts less than that */
         outer += heat_face_exchange(faces[f], law, 0).conductance;
     }
-    const double inner =
-        heat_material_conduction(args, field, kinds, table, cells[i].at).conductance;
-    const double inverse = heat_material_inverse_capacity(args, table, kinds[cells[i].at]);
-    tally[0] = (inner + outer) * inverse;
-    tally[1] = (inner + 0.5 * outer) * inverse;
+    heat_tally_rates(args, field, kinds, table, cells[i].at, outer, tally);
 }
 
 typedef struct {

@@ -7,7 +7,7 @@
 #ifndef HEAT_KERNELS_NETWORK_H
 #define HEAT_KERNELS_NETWORK_H
 
-#include "offload/kernels/forms.h"
+#include "offload/kernels/conduction.h"
 
 /* A node is its place in the level's arrays. Place 0 is never a node, so zeroed memory says "none".
  * A graph's nodes are 1, 2, …, followed by its ghosts. */
@@ -39,56 +39,10 @@ typedef struct {
     int64_t plane;         /* in HEAT_FORM_FACES: the table's items for each axis */
 } HeatNetwork;
 
-/* Where the face between two cells is in a table of conductances. */
-HEAT_INLINE int32_t heat_network_face(HeatNetwork network, HEAT_GLOBAL const uint8_t *kinds,
-                                      int axis, int64_t here, int64_t there)
-{
-    return (axis * network.kinds + kinds[here]) * network.kinds + kinds[there];
-}
-
-/* The same in HEAT_FORM_FACES, where the table holds each cell's low face. A missing axis has no
- * part in it, and borrows the first. */
-HEAT_INLINE int64_t heat_network_stored_face(HeatNetwork network, int side, int64_t at)
-{
-    const int axis = side / 2;
-    return (axis < network.dims ? axis * network.plane : 0) + at +
-           side % 2 * heat_layout_stride(network.layout, axis);
-}
-
-/* Whether a solid grid goes on beyond a side of a cell. In 32 bits, which a CPU does in vectors. */
-HEAT_INLINE bool heat_network_goes_on(HeatNetwork network, int side, int64_t i, int64_t j,
-                                      int64_t k)
-{
-    const int axis = side / 2;
-    const int64_t last = side % 2 ? network.joined.hi[axis] - 1 : network.joined.lo[axis];
-    return (uint32_t)(axis == 0 ? i : axis == 1 ? j : k) != (uint32_t)last;
-}
-
-/* The cell beyond a side; sides are numbered like the walls. */
-HEAT_INLINE int64_t heat_network_beyond(HeatNetwork network, int side, int64_t at)
-{
-    return at + (side % 2 ? 1 : -1) * heat_layout_stride(network.layout, side / 2);
-}
-
-HEAT_INLINE float heat_network_conductance(HeatNetwork network, HEAT_GLOBAL const uint8_t *kinds,
-                                           HEAT_GLOBAL const float *table, int form, int side,
-                                           int64_t i, int64_t j, int64_t k)
-{
-    const int64_t at = heat_layout_at(network.layout, i, j, k);
-    const int64_t other = heat_network_beyond(network, side, at);
-    if (form == HEAT_FORM_SOLID) {
-        return heat_network_goes_on(network, side, i, j, k) ? network.conductances[side / 2] : 0;
-    }
-    if (form == HEAT_FORM_FACES) {
-        return (float)(side / 2 < network.dims) *
-               table[heat_network_stored_face(network, side, at)];
-    }
-    if (form == HEAT_FORM_PAIR) {
-        return HEAT_FACE_OF_PAIR(float, fmaf, table + side / 2 * network.kinds * network.kinds,
-                                 network.kinds, kinds[at], kinds[other]);
-    }
-    return table[heat_network_face(network, kinds, side / 2, at, other)];
-}
+HEAT_DEFINE_CONDUCTANCE(heat_network_conductance, HeatNetwork, float, fmaf, int32_t)
+HEAT_DEFINE_BALANCE(HeatFloatBalance, heat_float_balance_add, float, fmaf)
+HEAT_DEFINE_CONDUCTION(heat_network_conduct, HeatNetwork, float, float, HeatFloatBalance,
+                       heat_float_balance_add, heat_network_conductance)
 
 /* A node that is tied to nothing is left alone. */
 HEAT_INLINE float heat_inverse_or_zero(float diagonal)
@@ -134,10 +88,12 @@ HEAT_INLINE HeatLink heat_network_link(HeatNetwork network, HeatLinks links, Hea
         link.axis = (int)edge / 2;
         const HeatNode stride = (HeatNode)heat_layout_stride(network.layout, link.axis);
         link.node = edge % 2 ? node + stride : node - stride;
-        link.conductance =
-            links.table[network.form == HEAT_FORM_FACES
-                            ? heat_network_stored_face(network, (int)edge, node)
-                            : heat_network_face(network, links.kinds, link.axis, node, link.node)];
+        const HeatCell cell = heat_listed_cell(node);
+        link.conductance = network.form == HEAT_FORM_FACES
+                               ? heat_network_conductance(network, links.kinds, links.table,
+                                                          HEAT_FORM_FACES, cell, (int)edge)
+                               : heat_network_conductance(network, links.kinds, links.table,
+                                                          HEAT_FORM_3D, cell, (int)edge);
     } else {
         link.axis = (int)(links.edges[edge].end >> HEAT_NODE_BITS);
         link.node = heat_edge_node(links.edges[edge]);

@@ -2,11 +2,10 @@
 #ifndef HEAT_KERNELS_SDIRK_H
 #define HEAT_KERNELS_SDIRK_H
 
-#include "offload/kernels/faces.h"
+#include "offload/kernels/materials.h"
 
 typedef struct {
-    HeatLayout layout;
-    int64_t materials; /* the kinds below this are solved */
+    HeatMaterialArgs body;
     double gamma;
 } HeatSdirkArgs;
 
@@ -16,8 +15,8 @@ typedef struct {
     IN(double, field) IN(uint8_t, kinds) IN(double, old) OUT(double, bases)
 HEAT_POINT(sdirk_base, HeatSdirkArgs, HEAT_SDIRK_BASE_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    const double unless_solved = kinds[at] < args.materials ? 0 : -(double)INFINITY;
+    const int64_t at = heat_layout_at(args.body.layout, i, j, k);
+    const double unless_solved = kinds[at] < args.body.materials ? 0 : -(double)INFINITY;
     const double base = fma((1 - args.gamma) / args.gamma, field[at] - old[at], old[at]);
     bases[at] = base;
     tally[0] = unless_solved + base;
@@ -33,8 +32,8 @@ HEAT_POINT(sdirk_base, HeatSdirkArgs, HEAT_SDIRK_BASE_ARRAYS)
     IN(double, field) IN(uint8_t, kinds) IN(double, old) IN(double, bases)
 HEAT_POINT(sdirk_estimate, HeatSdirkArgs, HEAT_SDIRK_ESTIMATE_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    const double unless_solved = kinds[at] < args.materials ? 0 : -(double)INFINITY;
+    const int64_t at = heat_layout_at(args.body.layout, i, j, k);
+    const double unless_solved = kinds[at] < args.body.materials ? 0 : -(double)INFINITY;
     const double embedded = (bases[at] - old[at]) * (1 / (1 - args.gamma));
     const double change = field[at] - old[at];
     const double shortfall = embedded > 0 ? embedded - change : change - embedded;
@@ -44,16 +43,18 @@ HEAT_POINT(sdirk_estimate, HeatSdirkArgs, HEAT_SDIRK_ESTIMATE_ARRAYS)
     tally[3] = fabs(change);
 }
 
-/* With the stages' rates k1 and k2, in any one unit, and each kind's mass m, the tallies are
+/* With the stages' rates k1 and k2, in any one unit, and the cell's capacity m, the tallies are
  * m k1 k1, m k1 k2, and whether the base has lost half of the old temperature. */
-#define HEAT_SDIRK_RATES_ARRAYS(IN, OUT) HEAT_SDIRK_ESTIMATE_ARRAYS(IN, OUT) IN(double, masses)
+#define HEAT_SDIRK_RATES_ARRAYS(IN, OUT) HEAT_SDIRK_ESTIMATE_ARRAYS(IN, OUT) IN(double, table)
 HEAT_POINT(sdirk_rates, HeatSdirkArgs, HEAT_SDIRK_RATES_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
+    const int64_t at = heat_layout_at(args.body.layout, i, j, k);
     const double first = (bases[at] - old[at]) / (1 - args.gamma);
     const double second = (field[at] - bases[at]) / args.gamma;
-    tally[0] = masses[kinds[at]] * first * first;
-    tally[1] = masses[kinds[at]] * first * second;
+    const double capacity =
+        heat_capacity(args.body, table, heat_general_form(args.body), at, kinds[at]);
+    tally[0] = capacity * first * first;
+    tally[1] = capacity * first * second;
     tally[2] = first < 0 && bases[at] < 0.5 * old[at];
 }
 
@@ -66,7 +67,7 @@ typedef struct {
 #define HEAT_WALL_BOUNDS_ARRAYS(IN, OUT) IN(HeatFace, faces) IN(HeatFaceLaw, laws) OUT(double, last)
 HEAT_POINT(wall_bounds, HeatWallBoundsArgs, HEAT_WALL_BOUNDS_ARRAYS)
 {
-    const HeatFaceLaw law = laws[faces[i].law];
+    const HeatFaceLaw law = laws[faces[i].boundary];
     if (law.is_fixed || law.convection > 0 || law.radiation > 0) {
         const double wall = faces[i].temperature + law.temperature;
         tally[0] = wall;

@@ -11,12 +11,13 @@
 #define HEAT_SOLVER_KERNELS(X)                             \
     X(surface_tangent, HeatEquationArgs,  1, 0, HEAT_SUM)  \
     X(cell_residual,   HeatEquationArgs,  1, 3, HEAT_SUM)  \
+    X(cell_residual_faces, HeatEquationArgs, 1, 3, HEAT_SUM) \
     X(zero_cold_cells, HeatEquationArgs,  4, 0, HEAT_SUM)  \
     X(slope_drift,     HeatEquationArgs,  1, 1, HEAT_MAX)  \
     X(cg_surface_move, HeatCgArgs,        1, 0, HEAT_SUM)  \
     HEAT_IN_FORMS(X, cg_move,     HeatCgArgs, 2, 0)        \
-    HEAT_IN_FORMS(X, cg_products, HeatCgArgs, 4, 4)        \
-    X(cg_direction,    HeatCgArgs,        4, 0, HEAT_SUM)  \
+    HEAT_IN_FORMS(X, cg_products, HeatNetwork, 4, 4)       \
+    X(cg_direction,    HeatLineArgs,      4, 0, HEAT_SUM)  \
     X(error_extremes,  HeatEquationArgs,  2, 4, HEAT_MAX)  \
     X(surface_error,   HeatEquationArgs,  1, 4, HEAT_SUM)  \
     X(cell_budget,     HeatEquationArgs,  2, 3, HEAT_SUM)  \

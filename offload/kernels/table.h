@@ -7,6 +7,7 @@
 #ifndef HEAT_KERNELS_TABLE_H
 #define HEAT_KERNELS_TABLE_H
 
+#include "offload/kernels/assembly.h"
 #include "offload/kernels/basic.h"
 #include "offload/kernels/diagnostics.h"
 #include "offload/kernels/march.h"
@@ -39,19 +40,22 @@
     X(wall_range,              HeatWallFlowArgs,   1, 2, HEAT_MAX) \
     X(material_step,           HeatMaterialArgs,   4, 0, HEAT_SUM) \
     X(material_sweep,          HeatMaterialArgs,   4, 0, HEAT_SUM) \
+    X(assembled_step,          HeatMaterialArgs,   2, 0, HEAT_SUM) \
+    X(assembled_sweep,         HeatMaterialArgs,   2, 0, HEAT_SUM) \
     X(march_step_2d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_step_3d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_sweep_2d,          HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_sweep_3d,          HeatMarchArgs,      1, 0, HEAT_SUM) \
-    X(material_rates,          HeatMaterialArgs,   1, 2, HEAT_MAX) \
+    X(material_rates,          HeatRatesArgs,      1, 3, HEAT_MAX) \
     X(surface_step,            HeatMaterialArgs,   1, 0, HEAT_SUM) \
     X(surface_flow,            HeatMaterialArgs,   1, 1, HEAT_SUM) \
     X(surface_range,           HeatMaterialArgs,   1, 2, HEAT_MAX) \
     X(surface_book,            HeatMaterialArgs,   1, 0, HEAT_SUM) \
     X(boundary_total,          HeatMaterialArgs,   1, 1, HEAT_SUM) \
-    X(surface_rates,           HeatMaterialArgs,   1, 2, HEAT_MAX) \
+    X(surface_rates,           HeatRatesArgs,      1, 3, HEAT_MAX) \
     X(add_power,               HeatAddPowerArgs,   1, 0, HEAT_SUM) \
     X(add_listed_power,        HeatAddPowerArgs,   1, 0, HEAT_SUM) \
+    HEAT_ASSEMBLY_KERNELS(X)                                       \
     HEAT_MULTIGRID_KERNELS(X)
 // clang-format on
 
@@ -68,6 +72,7 @@ enum {
     HEAT_FAMILY_material_steps = HEAT_KERNEL_material_step,
     HEAT_FAMILY_march = HEAT_KERNEL_march_step_2d,
     HEAT_FAMILY_relax = HEAT_KERNEL_relax_2d,
+    HEAT_FAMILY_cell_residuals = HEAT_KERNEL_cell_residual,
     HEAT_FAMILY_cg_move = HEAT_KERNEL_cg_move_2d,
     HEAT_FAMILY_cg_products = HEAT_KERNEL_cg_products_2d
 };

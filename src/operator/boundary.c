@@ -94,16 +94,15 @@ static double share(HeatBoundaries *boundaries, int boundary, int which, const d
     return heat_sampler_at(sampler, index ? index : (double[3]){0}, time);
 }
 
-HeatFaceLaw heat_boundary_law(HeatBoundaries *boundaries, int boundary, int axis, double time)
+HeatFaceLaw heat_boundary_law(HeatBoundaries *boundaries, int boundary, double time)
 {
     const HeatWall *wall = heat_case_boundary(boundaries->problem, boundary);
-    const double area = heat_grid_plain_area(&boundaries->problem->grid, axis);
     const bool exchanges = wall->type == HEAT_WALL_EXCHANGE;
     return (HeatFaceLaw){
-        .convection = exchanges ? wall->convection * area : 0,
-        .radiation = exchanges ? wall->emissivity * STEFAN_BOLTZMANN * area : 0,
+        .convection = exchanges ? wall->convection : 0,
+        .radiation = exchanges ? wall->emissivity * STEFAN_BOLTZMANN : 0,
         .temperature = share(boundaries, boundary, TEMPERATURE, NULL, time),
-        .supply = share(boundaries, boundary, FLUX, NULL, time) * area,
+        .supply = share(boundaries, boundary, FLUX, NULL, time),
         .is_fixed = wall->type == HEAT_WALL_TEMPERATURE,
     };
 }
@@ -134,16 +133,21 @@ HeatFace heat_boundary_face_from(HeatBoundaries *boundaries, int boundary, const
 {
     const HeatGrid *grid = &boundaries->problem->grid;
     const int axis = side / 2;
-    const double area = heat_grid_plain_area(grid, axis);
+    const int64_t cell[3] = {llround(from[0]), llround(from[1]), llround(from[2])};
     const double distance = distance_of(grid);
     const double conductivity = heat_kind_conductivity(boundaries->problem, kind, axis);
     double index[3] = {from[0], from[1], from[2]};
     index[axis] += side % 2 ? distance : -distance;
     return (HeatFace){
-        .inner = heat_grid_plain_conductance(grid, axis, conductivity, distance),
+        .inner = heat_grid_is_plain(grid)
+                     ? heat_grid_plain_conductance(grid, axis, conductivity, distance)
+                     : 1 / heat_grid_half_resistance(grid, cell, side, conductivity),
+        .area = heat_grid_face_area(grid, cell, side),
         .temperature = share(boundaries, boundary, TEMPERATURE, index, time),
-        .supply = share(boundaries, boundary, FLUX, index, time) * area,
-        .law = 3 * boundary + axis,
+        .supply = share(boundaries, boundary, FLUX, index, time),
+        .boundary = boundary,
+        .axis = (int16_t)axis,
+        .side = (int16_t)side,
     };
 }
 
@@ -154,8 +158,7 @@ HeatStatus heat_boundary_check(const HeatCase *problem, HeatFace face, HeatFaceL
         return HEAT_OK;
     }
     char what[160];
-    snprintf(what, sizeof what, "a value of %s",
-             heat_case_boundary(problem, (int)face.law / 3)->name);
+    snprintf(what, sizeof what, "a value of %s", heat_case_boundary(problem, face.boundary)->name);
     return heat_refuse_value(problem, what,
                              (double[3]){(double)cell[0], (double)cell[1], (double)cell[2]}, error);
 }
@@ -164,4 +167,11 @@ double heat_face_conductance(const HeatCase *problem, int kind, int other, int a
 {
     const double conductivity = heat_kinds_face_conductivity(problem, kind, other, axis);
     return heat_grid_plain_conductance(&problem->grid, axis, conductivity, 1);
+}
+
+HeatAxisFactors heat_axis_factors(const HeatGrid *grid, int axis, int64_t index)
+{
+    return (HeatAxisFactors){.volume = heat_grid_volume_factor(grid, axis, index),
+                             .below = heat_grid_resistance_factor(grid, axis, index - 1, true),
+                             .above = heat_grid_resistance_factor(grid, axis, index, false)};
 }

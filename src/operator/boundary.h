@@ -3,6 +3,7 @@
 #ifndef HEAT_BOUNDARY_H
 #define HEAT_BOUNDARY_H
 
+#include "offload/kernels/assembly.h"
 #include "offload/kernels/faces.h"
 #include "operator/sampler.h"
 
@@ -34,7 +35,7 @@ int heat_boundary_between(const HeatCase *problem, int side, int other);
 
 /* Values that use time alone are the law's, so that a step need not visit every face for them.
  * Values that use space are the face's. */
-HeatFaceLaw heat_boundary_law(HeatBoundaries *boundaries, int boundary, int axis, double time);
+HeatFaceLaw heat_boundary_law(HeatBoundaries *boundaries, int boundary, double time);
 HeatFace heat_boundary_face(HeatBoundaries *boundaries, int boundary, const int64_t cell[3],
                             int side, int kind, double time);
 
@@ -49,7 +50,9 @@ void heat_boundary_place(const HeatGrid *grid, const int64_t cell[3], int side, 
 HeatStatus heat_boundary_check(const HeatCase *problem, HeatFace face, HeatFaceLaw law,
                                const int64_t cell[3], HeatError *error);
 
-/* Of the face between cells of two kinds, W/K. */
+/* Of the face between cells of two kinds on a plain grid, W/K. */
 double heat_face_conductance(const HeatCase *problem, int kind, int other, int axis);
+
+HeatAxisFactors heat_axis_factors(const HeatGrid *grid, int axis, int64_t index);
 
 #endif

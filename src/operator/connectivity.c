@@ -39,7 +39,7 @@ static int64_t offset_of_surface_cell(const HeatSurface *surface, const Componen
 static bool touches(const HeatSurface *surface, int64_t n, int boundary)
 {
     for (int64_t f = surface->cells[n].first_face; f < surface->cells[n + 1].first_face; f++) {
-        const int own = (int)surface->faces[f].law / 3;
+        const int own = surface->faces[f].boundary;
         if (boundary == ANCHORS
                 ? heat_boundary_is_anchor(heat_case_boundary(surface->domain->problem, own))
                 : own == boundary) {
@@ -130,7 +130,7 @@ static void refuse_trapped_flux(const HeatSurface *surface, const Component *com
         for (int64_t f = surface->cells[n].first_face; f < surface->cells[n + 1].first_face; f++) {
             const HeatFace *face = &surface->faces[f];
             if (!(component->cells[at] & HEAT_REACHED) &&
-                face->supply + surface->laws[face->law].supply != 0) {
+                face->supply + surface->laws[face->boundary].supply != 0) {
                 refuse(surface->domain, false, heat_box_cell_at(component->box, at), error);
                 return;
             }

@@ -1,6 +1,5 @@
 /* A way to store the operator's coefficients, with the kernels that read them. Each function is
- * that of operator.h with the same name. Coefficients that differ from face to face, as on a graded
- * grid or where they depend on T, would be a third format. */
+ * that of operator.h with the same name. */
 #ifndef HEAT_OPERATOR_FORMAT_H
 #define HEAT_OPERATOR_FORMAT_H
 
@@ -25,6 +24,8 @@ typedef struct HeatFormat {
     void (*surface_range)(const HeatOperator *op, HEAT_ARRAY(double) field, double range[2]);
 } HeatFormat;
 
-extern const HeatFormat heat_format_uniform, heat_format_tabulated;
+extern const HeatFormat heat_format_uniform, heat_format_tabulated, heat_format_assembled;
+
+int64_t heat_assembled_bytes(const HeatCase *problem, const HeatBlock *block);
 
 #endif

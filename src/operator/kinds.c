@@ -162,12 +162,9 @@ double heat_kind_conductivity(const HeatCase *problem, int kind, int axis)
 
 double heat_kinds_face_conductivity(const HeatCase *problem, int kind, int other, int axis)
 {
-    const double a = heat_kind_conductivity(problem, kind, axis);
-    const double b = heat_kind_conductivity(problem, other, axis);
-    if (a == 0 || b == 0 || a == b) {
-        return fmin(a, b);
-    }
-    return problem->arithmetic_mean ? 0.5 * (a + b) : 2 / (1 / a + 1 / b);
+    return heat_mean_conductivity(heat_kind_conductivity(problem, kind, axis),
+                                  heat_kind_conductivity(problem, other, axis), 0.5, 0.5,
+                                  problem->arithmetic_mean);
 }
 
 double heat_kind_capacity(const HeatCase *problem, int material)

@@ -42,7 +42,7 @@ HeatStatus heat_ledger_create(HeatOperator *op, HeatError *error)
         return HEAT_OK;
     }
     for (int64_t f = 0; f < op->surface.face_count; f++) {
-        ledger->has_faces[op->surface.faces[f].law / 3] = true;
+        ledger->has_faces[op->surface.faces[f].boundary] = true;
     }
     ledger->by_face = HEAT_ALLOCATE(device, double, op->surface.face_count);
     ledger->by_boundary = HEAT_ALLOCATE(device, double, heat_case_boundary_count(problem));

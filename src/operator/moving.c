@@ -9,17 +9,13 @@ static bool is_by_face(const HeatSampler *sampler)
 }
 
 HeatStatus heat_moving_create(HeatDomain *domain, int boundary, int64_t face_count,
-                              HeatFaceLaw *laws, HeatMovingBoundary *moving, HeatError *error)
+                              HeatFaceLaw *law, HeatMovingBoundary *moving, HeatError *error)
 {
     const HeatWall *wall = heat_case_boundary(domain->problem, boundary);
     const HeatExpression *flux = &wall->flux;
     const HeatExpression *temperature =
         wall->type == HEAT_WALL_TEMPERATURE ? &wall->temperature : &wall->ambient;
-    *moving = (HeatMovingBoundary){domain, boundary, .laws = laws};
-    for (int axis = 0; axis < 3; axis++) {
-        moving->areas[axis] =
-            heat_grid_plain_area(&domain->problem->grid, domain->given_axis[axis]);
-    }
+    *moving = (HeatMovingBoundary){domain, boundary, .law = law};
     moving->faces = heat_allocate((size_t)face_count, sizeof(HeatFace *), error);
     if (flux->uses & HEAT_USES_T) {
         heat_load_create(domain, flux, flux->uses & HEAT_USES_SPACE ? face_count : 1, &moving->flux,
@@ -95,17 +91,14 @@ static unsigned set_temperature(HeatMovingBoundary *moving, double time)
     for (int64_t n = 0; n < lag->count; n++) {
         const double value =
             heat_formula_evaluate(lag->sampler.formulas[0], lag->places[n].at, time);
-        for (int axis = 0; axis < 3 && !by_face; axis++) {
-            changed |= assign(&moving->laws[axis].temperature, value);
-        }
-        changed |= by_face && assign(&moving->faces[n]->temperature, value);
+        changed |=
+            assign(by_face ? &moving->faces[n]->temperature : &moving->law->temperature, value);
     }
     return !changed ? 0 : by_face ? HEAT_FACES_CHANGED : HEAT_LAWS_CHANGED;
 }
 
 static unsigned set_flux(HeatMovingBoundary *moving, HeatMoment moment)
 {
-    const double *areas = moving->areas;
     const HeatLoad *load = &moving->flux;
     const bool by_face = is_by_face(&load->sampler);
     bool changed = false;
@@ -117,11 +110,7 @@ static unsigned set_flux(HeatMovingBoundary *moving, HeatMoment moment)
                 ? heat_profile_at_stage(&place->profile, moment.stages, moment.stage)
                 : heat_formula_evaluate(load->sampler.formulas[0], place->at, moment.time);
         moving->signs |= moving->face_count > 0 ? heat_load_sign(value) : 0;
-        for (int axis = 0; axis < 3 && !by_face; axis++) {
-            changed |= assign(&moving->laws[axis].supply, value * areas[axis]);
-        }
-        changed |=
-            by_face && assign(&moving->faces[n]->supply, value * areas[moving->faces[n]->law % 3]);
+        changed |= assign(by_face ? &moving->faces[n]->supply : &moving->law->supply, value);
     }
     return !changed ? 0 : by_face ? HEAT_FACES_CHANGED : HEAT_LAWS_CHANGED;
 }

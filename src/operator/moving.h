@@ -14,8 +14,7 @@ typedef struct {
     int boundary;
     int64_t face_count; /* on this rank */
     HeatFace **faces;
-    HeatFaceLaw *laws; /* its three */
-    double areas[3];   /* of a face with each of those */
+    HeatFaceLaw *law;
     HeatLoad flux;
     HeatLag temperature;
     unsigned signs; /* of its flux, as it was last set */
@@ -32,7 +31,7 @@ typedef struct {
 /* With room for `face_count` faces, which heat_moving_add_face then hands over one by one. Destroy
  * it even after a failure. */
 HeatStatus heat_moving_create(HeatDomain *domain, int boundary, int64_t face_count,
-                              HeatFaceLaw *laws, HeatMovingBoundary *moving, HeatError *error);
+                              HeatFaceLaw *law, HeatMovingBoundary *moving, HeatError *error);
 void heat_moving_add_face(HeatMovingBoundary *moving, HeatFace *face, const double at[3]);
 void heat_moving_destroy(HeatMovingBoundary *moving);
 

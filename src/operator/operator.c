@@ -5,16 +5,26 @@
 bool heat_operator_will_be_uniform(const HeatCase *problem)
 {
     return heat_case_is_uniform(problem) && problem->solve.method != HEAT_MULTIGRID &&
-           !heat_case_keeps_energy(problem);
+           !heat_case_keeps_energy(problem) && !heat_operator_will_be_assembled(problem);
+}
+
+bool heat_operator_will_be_assembled(const HeatCase *problem)
+{
+    return !heat_grid_is_plain(&problem->grid);
+}
+
+static const HeatFormat *choose_format(const HeatCase *problem)
+{
+    return heat_operator_will_be_uniform(problem)     ? &heat_format_uniform
+           : heat_operator_will_be_assembled(problem) ? &heat_format_assembled
+                                                      : &heat_format_tabulated;
 }
 
 HeatStatus heat_operator_create(HeatDomain *domain, HeatSweepPlan plan, HeatSource stored_kinds,
                                 double time, HeatOperator *op, HeatError *error)
 {
-    const bool is_uniform = heat_operator_will_be_uniform(domain->problem);
-    *op = (HeatOperator){.domain = domain->as_solved,
-                         .format = is_uniform ? &heat_format_uniform : &heat_format_tabulated,
-                         .plan = plan};
+    *op = (HeatOperator){
+        .domain = domain->as_solved, .format = choose_format(domain->problem), .plan = plan};
     return op->format->create(op, stored_kinds, time, error);
 }
 
@@ -37,6 +47,8 @@ void heat_operator_destroy(HeatOperator *op)
         heat_surface_destroy(&op->surface);
         heat_device_free(op->domain->device, &op->table.span);
         heat_device_free(op->domain->device, &op->kinds.span);
+        heat_device_free(op->domain->device, &op->assembly.properties.span);
+        heat_device_free(op->domain->device, &op->assembly.factors.span);
         heat_device_free(op->domain->device, &op->uniform.scales.span);
         heat_device_free(op->domain->device, &op->uniform.changes.span);
     }
@@ -54,6 +66,9 @@ int64_t heat_operator_estimate_bytes(const HeatCase *problem, const HeatBlock *b
         (int64_t)(sizeof(HeatFace) + sizeof(HeatSurfaceCell) +
                   (heat_case_keeps_energy(problem) ? 2 : 1) * sizeof(double));
     int64_t bytes = block->items;
+    if (heat_operator_will_be_assembled(problem)) {
+        bytes += heat_assembled_bytes(problem, block);
+    }
     for (int wall = 0; wall < HEAT_WALL_COUNT && cells > 0; wall++) {
         if (heat_boundary_is_open(&problem->walls[wall])) {
             bytes += cells / heat_box_extent(block->owned, wall / 2) * face_bytes;

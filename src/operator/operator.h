@@ -36,6 +36,13 @@ typedef struct {
     double *entries;
 } HeatLedger;
 
+/* What the assembled format makes its table of. */
+typedef struct {
+    HeatAssemblyArgs args;
+    HEAT_ARRAY(HeatProperties) properties;
+    HEAT_ARRAY(HeatAxisFactors) factors;
+} HeatAssembly;
+
 typedef struct {
     HeatDomain *domain; /* as solved; that of the surface and of the power is as given */
     const struct HeatFormat *format;
@@ -47,6 +54,8 @@ typedef struct {
     } uniform;
     HEAT_ARRAY(uint8_t) kinds; /* this and the rest stay empty in the uniform format */
     HEAT_ARRAY(double) table;
+    HeatMaterialArgs args; /* how to read those two */
+    HeatAssembly assembly;
     HeatSurface surface;
     HeatPower power;
     HeatLedger ledger;
@@ -56,6 +65,10 @@ typedef struct {
 
 /* Whether the case's operator will be in the uniform format, whose passes may take many steps. */
 bool heat_operator_will_be_uniform(const HeatCase *problem);
+
+/* Whether it will have a conductance for each face, which takes 8 bytes. */
+bool heat_operator_will_be_assembled(const HeatCase *problem);
+
 int64_t heat_operator_estimate_bytes(const HeatCase *problem, const HeatBlock *block);
 
 /* ---- Collective ---- */
@@ -119,11 +132,12 @@ bool heat_operator_loads_move(const HeatOperator *op);
 /* Whether b's sources and fluxes, as they now are, may heat or cool any of this rank's cells. */
 unsigned heat_operator_load_signs(const HeatOperator *op);
 
-/* ---- For kernels that inline kernels/materials.h, and so need the tabulated format ---- */
+/* ---- Not in the uniform format ---- */
 
+/* For kernels that inline kernels/materials.h. */
 HeatMaterialArgs heat_operator_args(const HeatOperator *op);
 
-/* The table of kernels/materials.h on the host, but with the capacities themselves. For free(). */
-double *heat_operator_tabulate(const HeatCase *problem, HeatError *error);
+/* In the assembled format: queues the making of its table, ghosts included. Not collective. */
+void heat_operator_assemble(const HeatOperator *op);
 
 #endif

@@ -28,8 +28,7 @@ static HeatStatus reserve(Scan *scan, HeatError *error)
     }
     scan->capacity = 2 * scan->capacity + 1024;
     if (!resize((void *)&surface->cells, scan->capacity, sizeof *surface->cells) ||
-        !resize((void *)&surface->faces, scan->capacity, sizeof *surface->faces) ||
-        !resize((void *)&surface->sides, scan->capacity, sizeof *surface->sides)) {
+        !resize((void *)&surface->faces, scan->capacity, sizeof *surface->faces)) {
         return heat_fail(error, HEAT_FAILED, "out of host memory for the body's surface");
     }
     return HEAT_OK;
@@ -45,14 +44,13 @@ static int kind_beside(const HeatCase *problem, HeatLayout layout, const uint8_t
     return kind[side % 2 ? stride : -stride];
 }
 
-/* Laws go by the solver's axes, since multigrid asks them along which one a face lies. */
-static int64_t law_of(const HeatDomain *domain, int boundary, int side)
+static int16_t solved_axis(const HeatDomain *domain, int side)
 {
-    int axis = 0;
+    int16_t axis = 0;
     while (domain->given_axis[axis] != side / 2) {
         axis++;
     }
-    return 3 * boundary + axis;
+    return axis;
 }
 
 static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
@@ -65,19 +63,20 @@ static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
     for (int side = 0; side < 2 * problem->grid.dims && *kind < problem->material_count; side++) {
         const int boundary =
             heat_boundary_between(problem, side, kind_beside(problem, layout, kind, side));
-        if (boundary < 0 || !heat_boundary_is_open(heat_case_boundary(problem, boundary)) ||
-            heat_kind_conductivity(problem, *kind, side / 2) == 0) {
+        if (boundary < 0 || !heat_boundary_is_open(heat_case_boundary(problem, boundary))) {
             continue;
         }
         HeatFace face =
             heat_boundary_face(&surface->boundaries, boundary, cell, side, *kind, surface->time);
-        face.law = law_of(surface->domain, boundary, side);
-        HEAT_TRY(heat_boundary_check(problem, face, surface->laws[face.law], cell, error));
+        if (face.inner == 0) {
+            continue;
+        }
+        face.axis = solved_axis(surface->domain, side);
+        HEAT_TRY(heat_boundary_check(problem, face, surface->laws[boundary], cell, error));
         HEAT_TRY(reserve(scan, error));
-        surface->sides[surface->face_count] = (uint8_t)side;
         surface->faces[surface->face_count++] = face;
         if (!(heat_case_boundary(problem, boundary)->flux.uses & HEAT_USES_T)) {
-            surface->signs |= heat_load_sign(face.supply + surface->laws[face.law].supply);
+            surface->signs |= heat_load_sign(face.supply + surface->laws[boundary].supply);
         }
     }
     if (surface->face_count > first_face) {
@@ -126,14 +125,13 @@ static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds, He
 
 static int64_t law_count(const HeatSurface *surface)
 {
-    return 3 * (int64_t)heat_case_boundary_count(surface->domain->problem);
+    return heat_case_boundary_count(surface->domain->problem);
 }
 
 static void evaluate_laws(HeatSurface *surface)
 {
     for (int law = 0; law < law_count(surface); law++) {
-        surface->laws[law] = heat_boundary_law(&surface->boundaries, law / 3,
-                                               surface->domain->given_axis[law % 3], surface->time);
+        surface->laws[law] = heat_boundary_law(&surface->boundaries, law, surface->time);
     }
 }
 
@@ -144,10 +142,10 @@ static void hand_over_faces(HeatSurface *surface, HeatMovingBoundary *const *by_
         int64_t cell[3];
         heat_block_locate(&domain->block, surface->cells[n].at, cell);
         for (int64_t f = surface->cells[n].first_face; f < surface->cells[n + 1].first_face; f++) {
-            HeatMovingBoundary *moving = by_boundary[surface->faces[f].law / 3];
+            HeatMovingBoundary *moving = by_boundary[surface->faces[f].boundary];
             if (moving) {
                 double at[3];
-                heat_boundary_place(&domain->problem->grid, cell, surface->sides[f], at);
+                heat_boundary_place(&domain->problem->grid, cell, surface->faces[f].side, at);
                 heat_moving_add_face(moving, &surface->faces[f], at);
             }
         }
@@ -161,14 +159,14 @@ static HeatStatus find_moving(HeatSurface *surface, HeatError *error)
     int64_t faces[HEAT_WALL_COUNT + HEAT_MAX_KINDS] = {0};
     HeatMovingBoundary *by_boundary[HEAT_WALL_COUNT + HEAT_MAX_KINDS] = {0};
     for (int64_t f = 0; f < surface->face_count; f++) {
-        faces[surface->faces[f].law / 3]++;
+        faces[surface->faces[f].boundary]++;
     }
     surface->moving = heat_allocate((size_t)count, sizeof *surface->moving, error);
     for (int n = 0; n < count && error->status == HEAT_OK; n++) {
         if (heat_boundary_uses(heat_case_boundary(problem, n)) & HEAT_USES_T) {
             by_boundary[n] = &surface->moving[surface->moving_count++];
-            heat_moving_create(surface->domain, n, faces[n], &surface->laws[3 * (int64_t)n],
-                               by_boundary[n], error);
+            heat_moving_create(surface->domain, n, faces[n], &surface->laws[n], by_boundary[n],
+                               error);
         }
     }
     HEAT_TRY(error->status);
@@ -221,7 +219,6 @@ void heat_surface_destroy(HeatSurface *surface)
     free(surface->moving);
     free(surface->cells);
     free(surface->faces);
-    free(surface->sides);
     free(surface->laws);
     *surface = (HeatSurface){0};
 }

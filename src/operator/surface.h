@@ -11,8 +11,7 @@ typedef struct {
     int64_t cell_count, face_count;
     HeatSurfaceCell *cells; /* and one more, which ends the last one's faces */
     HeatFace *faces;
-    uint8_t *sides; /* of each face, numbered like the walls */
-    HeatFaceLaw *laws;
+    HeatFaceLaw *laws; /* of each boundary */
     HEAT_ARRAY(HeatSurfaceCell) device_cells;
     HEAT_ARRAY(HeatFace) device_faces;
     HEAT_ARRAY(HeatFaceLaw) device_laws;

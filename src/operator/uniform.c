@@ -152,14 +152,15 @@ static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part
     const int64_t *count = problem->grid.count;
     const int axis = wall / 2;
     const double ratio = wall_ratio(problem, wall);
-    const HeatFaceLaw law = heat_boundary_law(boundaries, wall, axis, 0);
+    const HeatFaceLaw law = heat_boundary_law(boundaries, wall, 0);
     HEAT_FOR_CELLS (part, i, j, k) {
         int64_t cell[3] = {(i + count[0]) % count[0], (j + count[1]) % count[1],
                            (k + count[2]) % count[2]};
         cell[axis] = wall % 2 ? count[axis] - 1 : 0;
         const HeatFace face = heat_boundary_face(boundaries, wall, cell, wall, 0, 0);
         HEAT_TRY(heat_boundary_check(problem, face, law, cell, error));
-        const double supplied = 2 * (face.supply + law.supply) / (face.inner + law.convection);
+        const double supplied = 2 * ((face.supply + law.supply) * face.area) /
+                                (face.inner + law.convection * face.area);
         *values++ = face.inner > 0 ? ratio * (face.temperature + law.temperature) + supplied : 0;
     }
     return HEAT_OK;

@@ -11,7 +11,7 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
     const int axis = side / 2;
     const int boundary = heat_boundary_between(problem, side, other.kind);
     if (boundary >= 0) {
-        const HeatFaceLaw law = heat_boundary_law(boundaries, boundary, axis, time);
+        const HeatFaceLaw law = heat_boundary_law(boundaries, boundary, time);
         const HeatFace face =
             heat_boundary_face_from(boundaries, boundary, from, side, own.kind, time);
         const HeatExchange exchange = heat_face_exchange(face, law, own.temperature);
@@ -19,11 +19,20 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
         const double biot = rest > 0 ? exchange.conductance / rest : 0;
         return (HeatFaceState){exchange.surface, exchange.flow, biot, law.is_fixed};
     }
+    const HeatGrid *grid = &problem->grid;
+    const int64_t cell[3] = {llround(from[0]), llround(from[1]), llround(from[2])};
+    const bool is_high = side % 2;
+    const HeatAxisFactors along = heat_axis_factors(grid, axis, cell[axis] + is_high);
+    const double section =
+        heat_grid_cell_volume(grid, cell) / heat_grid_volume_factor(grid, axis, cell[axis]);
     const double near = heat_kind_conductivity(problem, own.kind, axis);
     const double far = heat_kind_conductivity(problem, other.kind, axis);
+    const double conductance = heat_series_conductance(
+        along, section, is_high ? near : far, is_high ? far : near, problem->arithmetic_mean);
+    const double inwards = near / (is_high ? along.below : along.above);
+    const double outwards = far / (is_high ? along.above : along.below);
     const double rise = other.temperature - own.temperature;
-    return (HeatFaceState){
-        .temperature = own.temperature + (near + far > 0 ? far / (near + far) : 0.5) * rise,
-        .flow = heat_face_conductance(problem, own.kind, other.kind, axis) * rise,
-    };
+    const double share = inwards + outwards > 0 ? outwards / (inwards + outwards) : 0.5;
+    return (HeatFaceState){.temperature = own.temperature + share * rise,
+                           .flow = conductance * rise};
 }

@@ -19,60 +19,35 @@ HeatCg heat_cg_create(HeatEquation *equation)
 void heat_cg_release(HeatCg *cg)
 {
     if (cg->equation) {
-        heat_device_free(cg->equation->op->domain->device, &cg->p.span);
+        HEAT_VECTOR_FREE(cg->equation->domain, &cg->p);
     }
-}
-
-/* p = z + beta p; with the ghosts, so that p needs no exchange. */
-static void update_direction(const HeatCg *cg)
-{
-    const HeatDomain *domain = cg->equation->op->domain;
-    const int layers = heat_box_is_empty(domain->solved) ? 0 : 1;
-    const HeatBox box = heat_box_grow(domain->solved, domain->block.dims, layers);
-    HEAT_LAUNCH(domain->device, cg_direction, &cg->args, box, .p = cg->p, .z = cg->z);
 }
 
 /* T += alpha p and r -= alpha A p. The same pass begins the next V-cycle. */
 static void move(HeatCg *cg)
 {
-    const HeatEquation *equation = cg->equation;
-    const HeatFineGrid *grid = &equation->grid;
-    const HeatSurface *surface = &equation->op->surface;
-    HeatDevice *device = equation->op->domain->device;
-    cg->args.scale = cg->norm > 0 ? 1 / cg->norm : 1;
-    if (cg->args.alpha != 0) {
-        HEAT_LAUNCH(device, cg_surface_move, &cg->args, heat_surface_box(surface),
-                    .field = equation->field, .cells = surface->device_cells,
-                    .slopes = equation->slopes, .p = cg->p, .residual = grid->b,
-                    .remainders = surface->remainders);
-    }
-    const HEAT_ARRAY(float) z = heat_vcycle_first_sweep(equation->levels, &cg->args.weight);
-    const HeatLaunch *step =
-        HEAT_LAUNCH_OF_FORM(cg_move, grid->network.form, &cg->args, grid->domain->solved,
-                            .kinds = grid->kinds, .table = equation->table, .sinks = grid->sinks,
-                            .p = cg->p, .field = equation->field, .residual = grid->b, .z = z);
-    heat_device_launch(device, step);
+    cg->scale = cg->norm > 0 ? 1 / cg->norm : 1;
+    HeatFirstSweep sweep = {.scale = cg->scale};
+    sweep.z = heat_vcycle_first_sweep(cg->equation->levels, &sweep.weight);
+    heat_tangent_move(&cg->equation->tangent, cg->alpha, cg->p, sweep);
 }
 
 static void measure(const HeatCg *cg, HeatStopTest *test)
 {
-    heat_stop_measure(test, cg->z, cg->args.equation.per_unit / cg->args.scale);
+    HeatTangent *tangent = &cg->equation->tangent;
+    heat_measure_errors(tangent, cg->z, tangent->args.per_unit / cg->scale, &test->measures);
 }
 
 /* z = M r, and all inner products, in the one reduction that the stop test shares. */
 static void precondition(HeatCg *cg, HeatStopTest *test)
 {
     HeatEquation *equation = cg->equation;
-    const HeatFineGrid *grid = &equation->grid;
-    cg->z = heat_vcycle_run(equation->levels, cg->args.scale);
-    const HeatLaunch *products = HEAT_LAUNCH_OF_FORM(
-        cg_products, grid->network.form, &cg->args, grid->domain->solved, .kinds = grid->kinds,
-        .table = grid->table, .sinks = grid->sinks, .p = cg->p, .residual = grid->b, .z = cg->z);
-    heat_reduction_launch(&equation->reduction, products, cg->products.all);
+    cg->z = heat_vcycle_run(equation->levels, cg->scale);
+    heat_tangent_products(&equation->tangent, cg->p, cg->z, &cg->products);
     if (test) {
         measure(cg, test);
     }
-    heat_reduction_finish(&equation->reduction);
+    heat_reduction_finish(&equation->tangent.reduction);
     cg->norm = sqrt(cg->products.rr);
 }
 
@@ -83,17 +58,16 @@ static void find_coefficients(HeatCg *cg)
     const double pap = cg->products.zaz + beta * cg->products.paz;
     const bool leads_on = pap > 0 && isfinite(pap) && cg->products.rz > 0;
     cg->pap = leads_on ? pap : 0;
-    cg->args.alpha = leads_on ? cg->args.equation.per_unit * cg->products.rz / pap : 0;
-    cg->args.beta = beta;
+    cg->alpha = leads_on ? cg->equation->tangent.args.per_unit * cg->products.rz / pap : 0;
+    cg->beta = beta;
 }
 
 void heat_cg_start(HeatCg *cg, double expected, HeatStopTest *test)
 {
-    HeatDomain *domain = cg->equation->op->domain;
     if (!cg->p.handle) {
-        cg->p = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, float);
+        cg->p = HEAT_VECTOR_CREATE(cg->equation->domain, float);
     }
-    cg->args = (HeatCgArgs){.equation = cg->equation->args};
+    cg->alpha = 0;
     cg->norm = expected;
     move(cg);
     precondition(cg, test);
@@ -126,9 +100,9 @@ HeatCgReason heat_cg_solve(HeatCg *cg, double goal, int64_t limit, HeatStopTest 
         if (cg->pap == 0) {
             return HEAT_CG_BROKE_DOWN;
         }
-        update_direction(cg);
+        heat_vector_aypx(cg->equation->domain, cg->p, cg->beta, cg->z); /* so p needs no exchange */
         move(cg);
-        cg->decrement += cg->args.alpha * cg->products.rz;
+        cg->decrement += cg->alpha * cg->products.rz;
 
         const double before = cg->norm;
         const double expected = cg->rate * before;
@@ -147,7 +121,7 @@ HeatCgReason heat_cg_solve(HeatCg *cg, double goal, int64_t limit, HeatStopTest 
         if (cg->norm <= goal) {
             if (test && !measures) {
                 measure(cg, test);
-                heat_reduction_finish(&cg->equation->reduction);
+                heat_reduction_finish(&cg->equation->tangent.reduction);
             }
             return HEAT_CG_REACHED_GOAL;
         }

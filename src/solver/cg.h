@@ -19,8 +19,9 @@ typedef enum {
 typedef struct {
     HeatEquation *equation;
     HEAT_ARRAY(float) p, z; /* the direction, and the levels' own z = M r */
-    HeatCgArgs args;
-    HEAT_TALLIES(rr, rz, zaz, paz) products;
+    double alpha, beta;
+    double scale; /* that brings r into the range of float */
+    HeatKrylovProducts products;
     double pap; /* 0 if no direction leads on */
 
     int64_t iterations; /* the caller's to reset */

@@ -37,17 +37,18 @@ static HeatStatus start(HeatSolverContext *solver, HeatError *error)
     heat_schedule_start(solver->state, solve->time_step);
     Implicit *own = solver->own = heat_allocate(1, sizeof *own, error);
     if (own) {
-        const double stage = (solve->order == 2 ? GAMMA : 1) * solve->time_step;
-        heat_newton_create(solver->op, solver->field, stage, &own->newton, error);
-        own->old = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+        heat_newton_create(solver->op, solver->field, &own->newton, error);
+        own->old = HEAT_VECTOR_CREATE(domain, double);
     }
     if (own && solve->order == 2) {
-        own->base = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+        own->base = HEAT_VECTOR_CREATE(domain, double);
         own->check = heat_step_check_create(&own->newton.equation, own->old, GAMMA);
     }
     if (heat_domain_agree(domain, error) != HEAT_OK || !own) {
         return error->status;
     }
+    const double stage = (solve->order == 2 ? GAMMA : 1) * solve->time_step;
+    heat_equation_set_stage(&own->newton.equation, stage, own->old);
     return heat_equation_aggregate(&own->newton.equation, error);
 }
 
@@ -64,8 +65,8 @@ static HeatStatus solve_stage(HeatSolverContext *solver, const HeatStages *stage
     HeatNewton *newton = &own->newton;
     const HeatSolve *solve = &solver->domain->problem->solve;
     const double gamma = stages->times[0];
-    HEAT_TRY(heat_equation_set_stage(&newton->equation, gamma * own->length,
-                                     stage == 0 ? own->old : own->base, error));
+    heat_equation_set_stage(&newton->equation, gamma * own->length,
+                            stage == 0 ? own->old : own->base);
     HEAT_TRY(heat_newton_start(newton, solve->tolerance, 0, error));
     HEAT_TRY(heat_newton_solve(newton, solve->max_steps, error));
     solver->state->solver_iterations += newton->cg.iterations;
@@ -77,8 +78,7 @@ static HeatStatus solve_stage(HeatSolverContext *solver, const HeatStages *stage
 static void take_back(HeatSolverContext *solver)
 {
     const Implicit *own = solver->own;
-    HeatDomain *domain = solver->domain;
-    heat_block_copy(domain->device, &domain->block, domain->solved, own->old, solver->field);
+    heat_vector_copy(solver->domain, own->old, solver->field);
     heat_ledger_cancel(solver->op);
 }
 
@@ -171,7 +171,7 @@ static HeatStatus take_step(HeatSolverContext *solver, HeatError *error)
     heat_schedule_pass(solve, &after, 1);
 
     heat_equation_forget_tangent(&own->newton.equation);
-    heat_block_copy(domain->device, &domain->block, domain->solved, solver->field, own->old);
+    heat_vector_copy(domain, solver->field, own->old);
     heat_operator_begin_step(solver->op, state->time, after.time);
     HEAT_TRY((solve->order == 2 ? step_by_sdirk : step_by_euler)(solver, error));
     if (!is_solved(own)) {
@@ -198,8 +198,8 @@ static void stop(HeatSolverContext *solver)
     if (own) {
         heat_step_check_destroy(&own->check);
         heat_newton_destroy(&own->newton);
-        heat_device_free(solver->domain->device, &own->old.span);
-        heat_device_free(solver->domain->device, &own->base.span);
+        HEAT_VECTOR_FREE(solver->domain, &own->old);
+        HEAT_VECTOR_FREE(solver->domain, &own->base);
     }
     free(own);
 }

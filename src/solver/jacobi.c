@@ -1,4 +1,5 @@
 /* Jacobi's method: sweep until the largest change falls below the tolerance. */
+#include "operator/vectors.h"
 #include "solver/floating.h"
 #include "solver/lazy_stop.h"
 
@@ -74,7 +75,7 @@ static void stop(HeatSolverContext *solver)
 {
     Jacobi *jacobi = solver->own;
     if (jacobi) {
-        heat_device_free(solver->domain->device, &jacobi->floating.mask.span);
+        HEAT_VECTOR_FREE(solver->domain, &jacobi->floating.mask);
         heat_lazy_stop_destroy(&jacobi->test);
         heat_stepper_destroy(&jacobi->stepper);
     }

@@ -1,5 +1,7 @@
 #include "solver/lazy_stop.h"
 
+#include "operator/vectors.h"
+
 #include <float.h>
 
 enum {
@@ -10,20 +12,12 @@ enum {
 /* Below this share of the largest |T|, round-off can make the largest change grow. */
 static const double LEAST_TOLERANCE = 1e-10;
 
-/* On small blocks, waiting after each pass would cost more than a third field does. */
-static bool keeps_a_copy(HeatDomain *domain)
-{
-    const bool is_gpu = heat_comm_any(domain->comm, domain->device->info.is_gpu);
-    return heat_box_count(heat_decomp_box(domain->transport->decomp, 0)) <=
-           (is_gpu ? 1 << 24 : 1 << 16);
-}
-
 void heat_lazy_stop_create(HeatStepper *stepper, HeatLazyStop *test)
 {
     HeatDomain *domain = stepper->solver->domain;
     *test = (HeatLazyStop){.stepper = stepper};
-    if (keeps_a_copy(domain)) {
-        test->kept = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+    if (heat_vectors_are_short(domain)) { /* then a third field costs less than the waits */
+        test->kept = HEAT_VECTOR_CREATE(domain, double);
     }
     heat_lazy_stop_reset(test);
 }
@@ -31,7 +25,7 @@ void heat_lazy_stop_create(HeatStepper *stepper, HeatLazyStop *test)
 void heat_lazy_stop_destroy(HeatLazyStop *test)
 {
     if (test->stepper) {
-        heat_device_free(test->stepper->solver->domain->device, &test->kept.span);
+        HEAT_VECTOR_FREE(test->stepper->solver->domain, &test->kept);
     }
 }
 
@@ -94,7 +88,7 @@ static bool try_batch(HeatLazyStop *test, int64_t sweeps)
     HeatDomain *domain = solver->domain;
     const bool is_one_pass = heat_stepper_pass_length(stepper, sweeps) == sweeps;
     if (!is_one_pass) {
-        heat_block_copy(domain->device, &domain->block, domain->solved, solver->field, test->kept);
+        heat_vector_copy(domain, solver->field, test->kept);
     }
     heat_stepper_run(stepper, sweeps);
     if (is_proof(test, peek(test, test->witness, INFINITY), sweeps) || search(test, sweeps)) {
@@ -103,7 +97,7 @@ static bool try_batch(HeatLazyStop *test, int64_t sweeps)
     if (is_one_pass) {
         heat_stepper_swap(stepper);
     } else {
-        heat_block_copy(domain->device, &domain->block, domain->solved, test->kept, solver->field);
+        heat_vector_copy(domain, test->kept, solver->field);
     }
     return false;
 }

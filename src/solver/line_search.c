@@ -12,25 +12,23 @@ enum {
 typedef struct {
     HeatEquation *equation;
     double length; /* λ, at which the field now is */
-    HEAT_TALLIES(step_residual, step_step, field_field) products;
+    HeatStepProducts products;
 } Line;
 
 /* Moves the field to a length, and returns the slope there. */
 static double slope_at(Line *line, double length)
 {
     HeatEquation *equation = line->equation;
-    const HeatDomain *domain = equation->op->domain;
-    const HeatLineArgs args = {domain->block.layout, length / line->length};
+    HeatTangent *tangent = &equation->tangent;
     if (length != line->length) {
-        HEAT_LAUNCH(domain->device, line_rescale, &args, domain->solved, .field = equation->field,
-                    .start = equation->linearised_at);
+        heat_vector_rescale_step(equation->domain, tangent->field, tangent->linearised_at,
+                                 length / line->length);
         line->length = length;
     }
     heat_equation_linearise(equation);
-    HEAT_REDUCE_LATER(&equation->reduction, line->products.all, line_products, &args,
-                      domain->solved, .field = equation->field, .start = equation->linearised_at,
-                      .residual = equation->grid.b);
-    heat_reduction_finish(&equation->reduction);
+    heat_vector_step_products(&tangent->reduction, tangent->field, tangent->linearised_at,
+                              tangent->residual, &line->products);
+    heat_reduction_finish(&tangent->reduction);
     return line->products.step_residual / length;
 }
 

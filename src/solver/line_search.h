@@ -9,7 +9,7 @@
 
 #include "solver/equation.h"
 
-/* The field has taken a step d from equation->linearised_at, where d·F was `first_slope`. Shortens
+/* The field has taken a step d from the accepted tangent's, where d·F was `first_slope`. Shortens
  * or lengthens the step, and leaves the equation linearised at its end. Collective: one reduction
  * for each length that it tries. */
 void heat_line_search(HeatEquation *equation, double first_slope);

@@ -20,10 +20,10 @@ enum {
     MAX_STEPS = 200
 };
 
-void heat_newton_create(HeatOperator *op, HEAT_ARRAY(double) field, double stage,
-                        HeatNewton *newton, HeatError *error)
+void heat_newton_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatNewton *newton,
+                        HeatError *error)
 {
-    heat_equation_create(op, field, stage, &newton->equation, error);
+    heat_equation_create(op, field, &newton->equation, error);
     newton->cg = heat_cg_create(&newton->equation);
 }
 
@@ -64,7 +64,7 @@ static bool is_last_step(const HeatNewton *newton)
         return newton->norm <= fmax(target, NEARLY * heat_equation_noise(&newton->equation));
     }
     return newton->norm <= NEARLY * target ||
-           (!heat_equation_is_steady(&newton->equation) && newton->goal == target);
+           (!newton->equation.is_steady && newton->goal == target);
 }
 
 /* Judges the field by its true residual, where CG has just started, and plans the next step. */
@@ -102,7 +102,7 @@ static HeatStatus start_linear_solve(HeatNewton *newton, HeatError *error)
 static HeatStatus begin_at_field(HeatNewton *newton, HeatError *error)
 {
     heat_equation_linearise(&newton->equation);
-    heat_reduction_finish(&newton->equation.reduction);
+    heat_reduction_finish(&newton->equation.tangent.reduction);
     return start_linear_solve(newton, error);
 }
 
@@ -198,7 +198,7 @@ double heat_newton_residual(const HeatNewton *newton)
 
 void heat_newton_explain(const HeatNewton *newton)
 {
-    heat_tell(&newton->equation.op->domain->listener,
+    heat_tell(&newton->equation.domain->listener,
               "the solve has stagnated at a residual of %.3g after %" PRId64 " iterations: the "
               "case may have no solution, or conductances too far apart for the arithmetic",
               heat_newton_residual(newton), newton->cg.iterations);

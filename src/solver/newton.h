@@ -22,10 +22,10 @@ typedef struct {
     double decrement;  /* CG's, of the step before */
 } HeatNewton;
 
-/* For stages of this length, or 0 for the steady state. Not collective: agree on the device
+/* Not collective: agree on the device
  * afterwards. It may not be moved. Destroy it even after a failure. */
-void heat_newton_create(HeatOperator *op, HEAT_ARRAY(double) field, double stage,
-                        HeatNewton *newton, HeatError *error);
+void heat_newton_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatNewton *newton,
+                        HeatError *error);
 void heat_newton_destroy(HeatNewton *newton);
 int64_t heat_newton_estimate_bytes(const HeatCase *problem, const HeatBlock *block);
 

@@ -13,7 +13,7 @@ static HeatStatus start(HeatSolverContext *solver, HeatError *error)
 {
     Steady *steady = solver->own = heat_allocate(1, sizeof *steady, error);
     if (steady) {
-        heat_newton_create(solver->op, solver->field, 0, &steady->newton, error);
+        heat_newton_create(solver->op, solver->field, &steady->newton, error);
     }
     return heat_domain_agree(solver->domain, error);
 }

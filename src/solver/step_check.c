@@ -40,41 +40,34 @@ static bool walls_move(const HeatCase *problem)
 
 HeatStepCheck heat_step_check_create(HeatEquation *equation, HEAT_ARRAY(double) old, double gamma)
 {
-    const HeatOperator *op = equation->op;
-    HeatStepCheck check = {
-        .equation = equation,
-        .old = old,
-        .walls_move = walls_move(op->domain->problem),
-        .args = {op->domain->block.layout, op->domain->problem->material_count, gamma}};
+    HeatStepCheck check = {.op = equation->tangent.op,
+                           .step = {&equation->tangent, old, gamma},
+                           .walls_move = walls_move(equation->domain->problem)};
     if (check.walls_move) {
-        check.last_walls = HEAT_ALLOCATE(op->domain->device, double, op->surface.face_count);
+        check.last_walls = heat_measure_create_last_walls(check.op);
     }
     return check;
 }
 
 void heat_step_check_destroy(HeatStepCheck *check)
 {
-    if (check->equation) {
-        heat_device_free(check->equation->op->domain->device, &check->last_walls.span);
+    if (check->op) {
+        HEAT_VECTOR_FREE(check->op->domain, &check->last_walls);
     }
 }
 
 /* Walls that never move are sampled once in a run. */
 static void sample_walls(HeatStepCheck *check)
 {
-    const HeatSurface *surface = &check->equation->op->surface;
     if (check->walls_move || check->wall_samples == 0) {
-        HEAT_REDUCE_LATER(&check->equation->reduction, check->walls[check->wall_samples++].all,
-                          wall_bounds, &(HeatWallBoundsArgs){check->walls_move},
-                          heat_box_of_size(surface->face_count, 1, 1),
-                          .faces = surface->device_faces, .laws = surface->device_laws,
-                          .last = check->last_walls);
+        heat_measure_walls(check->step.tangent, check->last_walls,
+                           &check->walls[check->wall_samples++]);
     }
 }
 
 void heat_step_check_begin(HeatStepCheck *check)
 {
-    HeatOperator *op = check->equation->op;
+    HeatOperator *op = check->op;
     if (check->walls_move) {
         check->wall_samples = 0;
     }
@@ -86,23 +79,17 @@ void heat_step_check_begin(HeatStepCheck *check)
 void heat_step_check_note_stage(HeatStepCheck *check)
 {
     sample_walls(check);
-    const unsigned signs = heat_operator_load_signs(check->equation->op);
+    const unsigned signs = heat_operator_load_signs(check->op);
     check->loads_heat = fmax(check->loads_heat, (signs & HEAT_LOADS_HEAT) != 0);
     check->loads_cool = fmax(check->loads_cool, (signs & HEAT_LOADS_COOL) != 0);
 }
 
-/* Adds a kernel of kernels/sdirk.h to the reduction. They all begin with the same arrays. */
-#define MEASURE(check, tallies, kernel, ...)                                                    \
-    HEAT_REDUCE_LATER(&(check)->equation->reduction, tallies, kernel, &(check)->args,           \
-                      (check)->equation->op->domain->solved, .field = (check)->equation->field, \
-                      .kinds = (check)->equation->op->kinds, .old = (check)->old, __VA_ARGS__)
-
 void heat_step_check_find_base(HeatStepCheck *check, HEAT_ARRAY(double) base)
 {
-    MEASURE(check, check->base.all, sdirk_base, .bases = base);
+    heat_measure_sdirk_base(check->step, base, &check->base);
     if (check->walls_move) { /* half way to the second stage: see find_drift */
-        HeatOperator *op = check->equation->op;
-        const double time = op->start + (1 + check->args.gamma) / 2 * (op->end - op->start);
+        HeatOperator *op = check->op;
+        const double time = op->start + (1 + check->step.gamma) / 2 * (op->end - op->start);
         heat_surface_set(&op->surface, (HeatMoment){.time = time});
         sample_walls(check);
     }
@@ -140,7 +127,7 @@ static double allow(Allowance allowance, double drift, double scale)
 /* A load opens the range on its side; but what radiates ends at absolute zero. */
 static Range open_to_loads(const HeatStepCheck *check, Range range)
 {
-    const bool is_kelvin = check->equation->op->surface.radiates && range.low >= 0;
+    const bool is_kelvin = check->op->surface.radiates && range.low >= 0;
     if (check->loads_cool > 0) {
         range.low = is_kelvin ? 0 : -INFINITY;
     }
@@ -158,8 +145,7 @@ static bool leaves(Range range, double max, double minus_min, double slack)
 /* What the stages' solves and rounding may have left in a temperature. */
 static double find_noise(const HeatStepCheck *check, Range given, double scale)
 {
-    const double share =
-        10 * heat_stop_share(check->equation->op->domain->problem->solve.tolerance);
+    const double share = 10 * heat_stop_share(check->op->domain->problem->solve.tolerance);
     return fmin(share, NEGLIGIBLE) * scale + 256 * DBL_EPSILON * fmax(given.high, -given.low);
 }
 
@@ -167,29 +153,24 @@ static double allowed_error(const HeatStepCheck *check, double scale)
 {
     const double drift = check->loads_move > 0 ? INFINITY : find_drift(check);
     const double allowed = NEGLIGIBLE * scale + allow(FOR_ERROR, drift, scale);
-    return check->equation->op->surface.radiates
-               ? fmin(allowed, RADIANT_ERROR * check->base.old_max)
-               : allowed;
+    return check->op->surface.radiates ? fmin(allowed, RADIANT_ERROR * check->base.old_max)
+                                       : allowed;
 }
 
 /* Whether the body as a whole comes to rest within the step, or radiation in any cell. */
 static bool dies_away(HeatStepCheck *check)
 {
-    HeatEquation *equation = check->equation;
-    HEAT_TALLIES(first_first, first_second, halved_cells) rates;
-    const int64_t kinds = equation->args.body.kinds;
-    const int64_t skipped = 3 * kinds * kinds * (int64_t)sizeof(double);
-    MEASURE(check, rates.all, sdirk_rates, .bases = equation->base,
-            .masses = HEAT_AS(double, heat_span_add(equation->table.span, skipped)));
-    heat_reduction_finish(&equation->reduction);
+    HeatSdirkRates rates;
+    heat_measure_sdirk_rates(check->step, &rates);
+    heat_reduction_finish(&check->step.tangent->reduction);
     return rates.first_second < LEAST_RATE_LEFT * rates.first_first ||
-           (equation->op->surface.radiates && rates.halved_cells > 0);
+           (check->op->surface.radiates && rates.halved_cells > 0);
 }
 
 HeatStepVerdict heat_step_check_judge(HeatStepCheck *check, double *widest_range)
 {
-    HeatReduction *reduction = &check->equation->reduction;
-    MEASURE(check, check->result.all, sdirk_estimate, .bases = check->equation->base);
+    HeatReduction *reduction = &check->step.tangent->reduction;
+    heat_measure_sdirk_result(check->step, &check->result);
     heat_reduction_add(reduction, HEAT_MAX, &check->loads_heat);
     heat_reduction_add(reduction, HEAT_MAX, &check->loads_cool);
     heat_reduction_add(reduction, HEAT_MAX, &check->loads_move);

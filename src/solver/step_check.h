@@ -19,17 +19,14 @@ typedef enum {
 } HeatStepVerdict;
 
 typedef struct {
-    HeatEquation *equation;
-    HEAT_ARRAY(double) old; /* borrowed: the field before the step */
-    HeatSdirkArgs args;
+    HeatOperator *op;
+    HeatSdirkStep step;            /* its old field is borrowed */
     bool walls_move;               /* their temperatures, with time */
     HEAT_ARRAY(double) last_walls; /* each face's temperature, if they move */
 
-    /* What kernels/sdirk.h tallies, in its order. */
-    HEAT_TALLIES(max, minus_min, movement)
-    walls[4]; /* at the start, the stages, and between those */
-    HEAT_TALLIES(max, minus_min, old_max, old_minus_min) base;
-    HEAT_TALLIES(max, minus_min, error, change) result;
+    HeatWallBounds walls[4]; /* at the start, the stages, and between those */
+    HeatSdirkBase base;
+    HeatSdirkResult result;
     int wall_samples;
     double loads_heat, loads_cool, loads_move; /* 1 or 0 */
 } HeatStepCheck;

@@ -15,32 +15,6 @@ void heat_stop_set_target(HeatStopTest *test)
     test->target = fmax(test->tolerance * test->first_norm, heat_equation_noise(equation));
 }
 
-void heat_stop_measure(HeatStopTest *test, HEAT_ARRAY(float) z, double kelvin)
-{
-    HeatEquation *equation = test->equation;
-    HeatReduction *reduction = &equation->reduction;
-    HeatStopMeasures *measures = &test->measures;
-    measures->kelvin = kelvin;
-
-    const HeatEquationArgs *args = &equation->args;
-    const HeatSurface *surface = &equation->op->surface;
-    const HeatBox box = equation->op->domain->solved;
-    HEAT_REDUCE_LATER(reduction, measures->extremes.all, error_extremes, args, box,
-                      HEAT_BALANCE_OF(equation), .z = z);
-    HEAT_REDUCE_LATER(reduction, measures->surface.all, surface_error, args,
-                      heat_surface_box(surface), HEAT_SURFACE_OF(surface), .field = equation->field,
-                      .remainders = surface->remainders, .z = z);
-    if (equation->is_linear) {
-        return;
-    }
-    HEAT_REDUCE_LATER(reduction, measures->budget.all, cell_budget, args, box,
-                      HEAT_BALANCE_OF(equation));
-    HEAT_REDUCE_LATER(reduction, measures->tangent.all, tangent_error, args,
-                      heat_surface_box(surface), HEAT_SURFACE_OF(surface), .field = equation->field,
-                      .kinds = equation->op->kinds, .table = equation->table, .z = z,
-                      .slopes = equation->slopes, .linearised_at = equation->linearised_at);
-}
-
 double heat_stop_share(double tolerance)
 {
     return fmax(ERROR_PER_TOLERANCE * tolerance, LEAST_SHARE);

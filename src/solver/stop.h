@@ -7,6 +7,7 @@
 #ifndef HEAT_STOP_H
 #define HEAT_STOP_H
 
+#include "operator/measures.h"
 #include "solver/equation.h"
 
 typedef enum {
@@ -15,15 +16,6 @@ typedef enum {
     HEAT_STOP_STAGNATED, /* Newton's steps gain nothing */
     HEAT_STOP_NOT_FINITE
 } HeatStopReason;
-
-/* What kernels/convergence.h tallies, in its order. Errors are in units of z. */
-typedef struct {
-    HEAT_TALLIES(max, minus_min, error, storage) extremes;
-    HEAT_TALLIES(error, throughput, conductance, inflow) surface;
-    HEAT_TALLIES(surplus, storage, mass) budget;
-    HEAT_TALLIES(behind, ahead) tangent;
-    double kelvin; /* in a unit of z */
-} HeatStopMeasures;
 
 typedef struct {
     HeatEquation *equation;
@@ -43,9 +35,6 @@ double heat_stop_share(double tolerance);
 
 /* Takes note of the equation's true residual, and sets the target from it. */
 void heat_stop_set_target(HeatStopTest *test);
-
-/* Adds the measures of the field and of its estimated error z to the equation's reduction. */
-void heat_stop_measure(HeatStopTest *test, HEAT_ARRAY(float) z, double kelvin);
 
 /* The lowest temperature, when the field was last measured. */
 static inline double heat_stop_min(const HeatStopTest *test)

@@ -1,5 +1,5 @@
 /* The large levels of a box of one material, which are grids: see kernels/coarse_grid.h. */
-#include "operator/kinds.h"
+#include "operator/operator.h"
 #include "solver/multigrid/level.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 
 bool heat_case_is_solid_box(const HeatCase *problem)
 {
-    bool is_solid = !heat_case_has_kinds(problem);
+    bool is_solid = !heat_case_has_kinds(problem) && !heat_operator_will_be_assembled(problem);
     for (int axis = 0; axis < problem->grid.dims; axis++) {
         is_solid &= !problem->grid.periodic[axis] && problem->grid.count[axis] >= LEAST_WIDTH &&
                     heat_kind_conductivity(problem, 0, axis) > 0;

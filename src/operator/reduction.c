@@ -1,4 +1,4 @@
-#include "solver/reduction.h"
+#include "operator/reduction.h"
 
 #include <assert.h>
 

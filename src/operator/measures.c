@@ -1,0 +1,62 @@
+#include "operator/measures.h"
+
+void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvin,
+                         HeatStopMeasures *measures)
+{
+    HeatReduction *reduction = &tangent->reduction;
+    const HeatOperator *op = tangent->op;
+    const HeatEquationArgs *args = &tangent->args;
+    const HeatSurface *surface = &op->surface;
+    measures->kelvin = kelvin;
+    HEAT_REDUCE_LATER(reduction, measures->extremes.all, error_extremes, args, op->domain->solved,
+                      HEAT_BALANCE_OF(tangent), .z = z);
+    HEAT_REDUCE_LATER(reduction, measures->surface.all, surface_error, args,
+                      heat_surface_box(surface), HEAT_SURFACE_OF(surface), .field = tangent->field,
+                      .remainders = surface->remainders, .z = z);
+    if (heat_case_is_linear(op->domain->problem)) {
+        return;
+    }
+    HEAT_REDUCE_LATER(reduction, measures->budget.all, cell_budget, args, op->domain->solved,
+                      HEAT_BALANCE_OF(tangent));
+    HEAT_REDUCE_LATER(reduction, measures->tangent.all, tangent_error, args,
+                      heat_surface_box(surface), HEAT_SURFACE_OF(surface), .field = tangent->field,
+                      .kinds = op->kinds, .table = op->table, .z = z, .slopes = tangent->slopes,
+                      .linearised_at = tangent->linearised_at);
+}
+
+/* The kernels of a step all begin with the same arrays. */
+#define MEASURE(step, measures, kernel, ...)                                              \
+    HEAT_REDUCE_LATER(&(step).tangent->reduction, (measures)->all, kernel,                \
+                      (&(HeatSdirkArgs){(step).tangent->args.body, (step).gamma}),        \
+                      (step).tangent->op->domain->solved, .field = (step).tangent->field, \
+                      .kinds = (step).tangent->op->kinds, .old = (step).old, __VA_ARGS__)
+
+void heat_measure_sdirk_base(HeatSdirkStep step, HEAT_ARRAY(double) base, HeatSdirkBase *measures)
+{
+    MEASURE(step, measures, sdirk_base, .bases = base);
+}
+
+void heat_measure_sdirk_result(HeatSdirkStep step, HeatSdirkResult *measures)
+{
+    MEASURE(step, measures, sdirk_estimate, .bases = step.tangent->base);
+}
+
+void heat_measure_sdirk_rates(HeatSdirkStep step, HeatSdirkRates *measures)
+{
+    MEASURE(step, measures, sdirk_rates, .bases = step.tangent->base,
+            .table = step.tangent->op->table);
+}
+
+void heat_measure_walls(HeatTangent *tangent, HEAT_ARRAY(double) last, HeatWallBounds *measures)
+{
+    const HeatSurface *surface = &tangent->op->surface;
+    const HeatWallBoundsArgs args = {last.handle != NULL};
+    HEAT_REDUCE_LATER(&tangent->reduction, measures->all, wall_bounds, &args,
+                      heat_box_of_size(surface->face_count, 1, 1), .faces = surface->device_faces,
+                      .laws = surface->device_laws, .last = last);
+}
+
+HEAT_ARRAY(double) heat_measure_create_last_walls(const HeatOperator *op)
+{
+    return HEAT_ALLOCATE(op->domain->device, double, op->surface.face_count);
+}

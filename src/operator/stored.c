@@ -1,0 +1,97 @@
+#include "operator/stored.h"
+
+#include "operator/ledger.h"
+
+HeatStatus heat_stored_create(HeatOperator *op, HeatSource stored_kinds, double time,
+                              HeatError *error)
+{
+    HeatDomain *domain = op->domain->as_given;
+    const HeatCase *problem = op->domain->problem;
+    op->args = (HeatMaterialArgs){.layout = op->domain->block.layout,
+                                  .kinds = heat_kind_outside(problem) + 1,
+                                  .materials = problem->material_count,
+                                  .boundary = -1,
+                                  .dims = problem->grid.dims,
+                                  .joined = heat_domain_unknowns(&problem->grid)};
+    for (int axis = 0; axis < 3; axis++) {
+        op->args.joined.lo[axis] -= problem->grid.periodic[axis];
+        op->args.joined.hi[axis] += problem->grid.periodic[axis];
+    }
+    HEAT_TRY(heat_kinds_paint(domain, stored_kinds, &op->kinds, error));
+    heat_surface_create(domain, op->kinds, time, &op->surface, error);
+    if (error->status == HEAT_OK) {
+        heat_ledger_create(op, error);
+    }
+    HEAT_TRY(heat_domain_agree(domain, error));
+    return heat_power_create(domain, op->kinds, time, false, &op->power, error);
+}
+
+HeatMaterialArgs heat_operator_args(const HeatOperator *op)
+{
+    HeatMaterialArgs args = op->args;
+    args.has_power = op->power.total.handle != NULL;
+    return args;
+}
+
+void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(double) from,
+                      HEAT_ARRAY(double) to,
+                      void (*launch_cells)(void *context, HeatBox box, HeatQueue queue, int part))
+{
+    HeatStoredStep step = {op, heat_operator_args(op), from, to};
+    step.args.is_jacobi = weights.is_jacobi;
+    step.args.time_step = weights.time_step;
+    const HeatOverlap overlap = {launch_cells, &step, op->domain->solved, {HEAT_PLAIN_GRAIN, 1, 1}};
+    heat_halo_overlap(op->domain->halo, from.span, &overlap);
+    HEAT_LAUNCH(op->domain->device, surface_step, &step.args, heat_surface_box(&op->surface),
+                HEAT_STEP_OF(&step), HEAT_SURFACE_OF(&op->surface));
+}
+
+void heat_stored_peek(const HeatOperator *op, HEAT_ARRAY(double) field, HEAT_ARRAY(double) before,
+                      HeatBox box, double level, double tallies[3])
+{
+    HeatDiagnosticArgs args = heat_domain_diagnostic_args(op->domain);
+    args.level = level;
+    HEAT_REDUCE(op->domain->device, tallies, difference, &args, box, .field = field,
+                .kinds = HEAT_NO_ARRAY(uint8_t), .other = before);
+}
+
+double heat_stored_measure_step(const HeatOperator *op, HeatWeights weights,
+                                HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
+{
+    heat_operator_step(op, weights, 1, from, to);
+    return heat_operator_peek(op, to, from, op->domain->solved, INFINITY).largest;
+}
+
+void heat_stored_rates(const HeatOperator *op, HEAT_ARRAY(double) field, double rates[2])
+{
+    double inside[3];
+    double on_surface[3];
+    const HeatRatesArgs args = {heat_operator_args(op), INFINITY};
+    HEAT_REDUCE(op->domain->device, inside, material_rates, &args, op->domain->solved,
+                HEAT_CONDUCTION_OF(op, field));
+    HEAT_REDUCE(op->domain->device, on_surface, surface_rates, &args,
+                heat_surface_box(&op->surface), HEAT_CONDUCTION_OF(op, field),
+                HEAT_SURFACE_OF(&op->surface));
+    for (int n = 0; n < 2; n++) {
+        rates[n] = heat_max_or_nan(heat_max_or_nan(inside[n], on_surface[n]), 0);
+    }
+    heat_comm_max(op->domain->comm, rates, 2);
+}
+
+double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int boundary)
+{
+    HeatMaterialArgs args = heat_operator_args(op);
+    args.boundary = boundary;
+    double flow = 0;
+    HEAT_REDUCE(op->domain->device, &flow, surface_flow, &args, heat_surface_box(&op->surface),
+                HEAT_SURFACE_OF(&op->surface), .field = field,
+                .remainders = op->surface.remainders);
+    return flow;
+}
+
+void heat_stored_surface_range(const HeatOperator *op, HEAT_ARRAY(double) field, double range[2])
+{
+    const HeatMaterialArgs args = heat_operator_args(op);
+    HEAT_REDUCE(op->domain->device, range, surface_range, &args, heat_surface_box(&op->surface),
+                HEAT_SURFACE_OF(&op->surface), .field = field);
+}

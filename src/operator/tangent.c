@@ -1,0 +1,198 @@
+#include "operator/tangent.h"
+
+static HeatForm choose_form(const HeatDomain *domain)
+{
+    const HeatCase *problem = domain->problem;
+    if (heat_operator_will_be_assembled(problem)) {
+        return HEAT_FORM_FACES;
+    }
+    if (!heat_case_has_kinds(problem)) {
+        return HEAT_FORM_SOLID;
+    }
+    if (problem->material_count == 2 && !domain->device->info.is_gpu) {
+        return HEAT_FORM_PAIR;
+    }
+    return problem->grid.dims == 3 ? HEAT_FORM_3D : HEAT_FORM_2D;
+}
+
+static int64_t conductance_count(const HeatTangent *tangent)
+{
+    const HeatNetwork *network = &tangent->network;
+    return network->form == HEAT_FORM_FACES ? network->dims * network->plane
+                                            : heat_face_of_kinds(network->kinds, 3, 0, 0);
+}
+
+void heat_tangent_round(HeatTangent *tangent)
+{
+    const HeatRoundArgs args = {tangent->args.per_unit};
+    HEAT_LAUNCH(tangent->op->domain->device, round_table, &args,
+                heat_box_of_size(conductance_count(tangent), 1, 1), .table = tangent->op->table,
+                .rounded = tangent->conductances);
+}
+
+/* The network counts in the largest conductance or mass that a cell of the mean size may have. */
+static void choose_unit(HeatTangent *tangent)
+{
+    const HeatCase *problem = tangent->op->domain->problem;
+    HeatEquationArgs *args = &tangent->args;
+    double largest = 0;
+    for (int kind = 0; kind < problem->material_count; kind++) {
+        largest = fmax(largest, args->per_second * heat_kind_capacity(problem, kind));
+        for (int axis = 0; axis < 3; axis++) {
+            const bool joins = problem->grid.count[axis] > 1;
+            largest = fmax(largest, joins ? heat_face_conductance(problem, kind, kind, axis) : 0);
+        }
+    }
+    args->per_unit = largest > 0 ? 1 / largest : 1;
+    for (int axis = 0; axis < 3; axis++) {
+        tangent->network.conductances[axis] =
+            (float)(args->per_unit * args->body.conductances[axis]);
+    }
+    heat_tangent_round(tangent);
+}
+
+HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
+{
+    HeatDomain *domain = op->domain;
+    const HeatMaterialArgs body = heat_operator_args(op);
+    HeatTangent tangent = {.op = op,
+                           .field = field,
+                           .args = {.body = body,
+                                    .solid_capacity = heat_kind_capacity(domain->problem, 0),
+                                    .is_steady = heat_case_is_steady(domain->problem)},
+                           .reduction = heat_reduction_create(domain),
+                           .residual = HEAT_VECTOR_CREATE(domain, double),
+                           .slopes = HEAT_ALLOCATE(domain->device, double, op->surface.cell_count),
+                           .network = {.layout = body.layout,
+                                       .kinds = body.kinds,
+                                       .dims = body.dims,
+                                       .form = choose_form(domain),
+                                       .joined = body.joined,
+                                       .plane = body.plane},
+                           .sinks = HEAT_VECTOR_CREATE(domain, float),
+                           .wall_axes = HEAT_VECTOR_CREATE(domain, uint8_t)};
+    tangent.conductances = HEAT_ALLOCATE(domain->device, float, conductance_count(&tangent));
+    if (!heat_case_is_linear(domain->problem)) {
+        tangent.linearised_at = HEAT_VECTOR_CREATE(domain, double);
+        tangent.kept_slopes = HEAT_ALLOCATE(domain->device, double, op->surface.cell_count);
+    }
+    if (tangent.args.is_steady) {
+        choose_unit(&tangent);
+    }
+    return tangent;
+}
+
+void heat_tangent_destroy(HeatTangent *tangent)
+{
+    HeatSpan *owned[] = {&tangent->residual.span,     &tangent->slopes.span,
+                         &tangent->conductances.span, &tangent->sinks.span,
+                         &tangent->wall_axes.span,    &tangent->linearised_at.span,
+                         &tangent->kept_slopes.span};
+    for (int n = 0; n < HEAT_LENGTH(owned); n++) {
+        heat_device_free(tangent->op->domain->device, owned[n]);
+    }
+    heat_reduction_destroy(&tangent->reduction);
+}
+
+int64_t heat_tangent_estimate_bytes(const HeatCase *problem, const HeatBlock *block)
+{
+    const int64_t doubles = heat_case_is_linear(problem) ? 1 : 2;
+    const int64_t floats = 1 + (heat_operator_will_be_assembled(problem) ? block->dims : 0);
+    return block->items * (doubles * (int64_t)sizeof(double) + floats * (int64_t)sizeof(float) + 1);
+}
+
+bool heat_tangent_set_stage(HeatTangent *tangent, double seconds, HEAT_ARRAY(double) base)
+{
+    const bool is_new = tangent->args.per_second != 1 / seconds;
+    tangent->base = base;
+    tangent->args.per_second = 1 / seconds;
+    if (tangent->args.per_unit == 0) {
+        choose_unit(tangent);
+    }
+    return is_new;
+}
+
+static void balance_cells(HeatTangent *tangent, HeatSquares *squares)
+{
+    const HeatLaunch *launch = HEAT_LAUNCH_OF_FORM(
+        cell_residuals, tangent->network.form == HEAT_FORM_FACES, &tangent->args,
+        tangent->op->domain->solved, HEAT_BALANCE_OF(tangent), .wall_axes = tangent->wall_axes,
+        .residual = tangent->residual, .sinks = tangent->sinks);
+    if (squares) {
+        heat_reduction_launch(&tangent->reduction, launch, squares->all);
+    } else {
+        heat_device_reduce(tangent->op->domain->device, launch, (double[HEAT_MAX_TALLIES]){0});
+    }
+}
+
+void heat_tangent_linearise(HeatTangent *tangent, HeatSquares *squares)
+{
+    const HeatOperator *op = tangent->op;
+    const HeatSurface *surface = &op->surface;
+    tangent->args.body = heat_operator_args(op);
+    heat_halo_exchange(op->domain->halo, tangent->field.span);
+    HEAT_LAUNCH(op->domain->device, surface_tangent, &tangent->args, heat_surface_box(surface),
+                HEAT_SURFACE_OF(surface), .field = tangent->field, .slopes = tangent->slopes,
+                .remainders = surface->remainders, .residual = tangent->residual,
+                .sinks = tangent->sinks, .wall_axes = tangent->wall_axes);
+    balance_cells(tangent, squares);
+}
+
+/* No surface has marked its cells yet, so this leaves the masses alone as the sinks. */
+void heat_tangent_leave_out_surface(HeatTangent *tangent)
+{
+    balance_cells(tangent, NULL);
+}
+
+void heat_tangent_keep(HeatTangent *tangent)
+{
+    const HeatBox cells = heat_surface_box(&tangent->op->surface);
+    const HeatCopyArgs dense = {heat_layout_dense(cells), heat_layout_dense(cells)};
+    HEAT_LAUNCH(tangent->op->domain->device, copy, &dense, cells, .from = tangent->slopes,
+                .to = tangent->kept_slopes);
+}
+
+void heat_tangent_drift(HeatTangent *tangent, double *drift)
+{
+    const HeatOperator *op = tangent->op;
+    HEAT_REDUCE_LATER(&tangent->reduction, drift, slope_drift, &tangent->args,
+                      heat_surface_box(&op->surface), .kinds = op->kinds, .table = op->table,
+                      .cells = op->surface.device_cells, .slopes = tangent->slopes,
+                      .earlier = tangent->kept_slopes);
+}
+
+void heat_tangent_zero_cold_cells(HeatTangent *tangent)
+{
+    const HeatDomain *domain = tangent->op->domain;
+    HEAT_LAUNCH(domain->device, zero_cold_cells, &tangent->args, domain->solved,
+                .field = tangent->field);
+}
+
+void heat_tangent_move(HeatTangent *tangent, double alpha, HEAT_ARRAY(float) p,
+                       HeatFirstSweep sweep)
+{
+    const HeatOperator *op = tangent->op;
+    const HeatSurface *surface = &op->surface;
+    const HeatCgArgs args = {tangent->args, alpha, sweep.scale, sweep.weight};
+    if (alpha != 0) {
+        HEAT_LAUNCH(op->domain->device, cg_surface_move, &args, heat_surface_box(surface),
+                    .field = tangent->field, .cells = surface->device_cells,
+                    .slopes = tangent->slopes, .p = p, .residual = tangent->residual,
+                    .remainders = surface->remainders);
+    }
+    const HeatLaunch *launch =
+        HEAT_LAUNCH_OF_FORM(cg_move, tangent->network.form, &args, op->domain->solved,
+                            .kinds = op->kinds, .table = op->table, .sinks = tangent->sinks, .p = p,
+                            .field = tangent->field, .residual = tangent->residual, .z = sweep.z);
+    heat_device_launch(op->domain->device, launch);
+}
+
+void heat_tangent_products(HeatTangent *tangent, HEAT_ARRAY(float) p, HEAT_ARRAY(float) z,
+                           HeatKrylovProducts *products)
+{
+    const HeatLaunch *launch = HEAT_LAUNCH_OF_FORM(
+        cg_products, tangent->network.form, &tangent->network, tangent->op->domain->solved,
+        .kinds = tangent->op->kinds, .table = tangent->conductances, .sinks = tangent->sinks,
+        .p = p, .residual = tangent->residual, .z = z);
+    heat_reduction_launch(&tangent->reduction, launch, products->all);
+}

@@ -1,0 +1,88 @@
+/* The operator as Newton's method and CG see it: the heat balance of every cell,
+ *
+ *     F(T) = b(T) - A T - C (T - base) / stage,
+ *
+ * and its tangent J = -dF/dT. In a steady case the last term is left out. Multigrid gets J as a
+ * network of floats: see kernels/network.h. Work is queued, and a function that takes the address
+ * of a result adds it to the reduction. Every rank makes the same calls. */
+#ifndef HEAT_OPERATOR_TANGENT_H
+#define HEAT_OPERATOR_TANGENT_H
+
+#include "operator/operator.h"
+#include "operator/vectors.h"
+
+typedef struct {
+    HeatOperator *op;
+    HEAT_ARRAY(double) field, base; /* borrowed */
+    HeatEquationArgs args;
+    HeatReduction reduction;     /* for all parts of a solve */
+    HEAT_ARRAY(double) residual; /* F */
+    HEAT_ARRAY(double) slopes;   /* of each surface cell's inflow */
+
+    /* J in float, in units of 1 / args.per_unit. */
+    HeatNetwork network;
+    HEAT_ARRAY(float) conductances, sinks;
+    HEAT_ARRAY(uint8_t) wall_axes;
+
+    /* Only if F is not linear. */
+    HEAT_ARRAY(double) linearised_at; /* the field whose tangent was last accepted */
+    HEAT_ARRAY(double) kept_slopes;
+} HeatTangent;
+
+/* Agree on the device afterwards. A transient case must then set a stage. */
+HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field);
+void heat_tangent_destroy(HeatTangent *tangent);
+int64_t heat_tangent_estimate_bytes(const HeatCase *problem, const HeatBlock *block);
+
+/* Returns whether the length is new. The first sets the network's unit for good. */
+bool heat_tangent_set_stage(HeatTangent *tangent, double seconds, HEAT_ARRAY(double) base);
+
+/* Makes the network's conductances anew from the operator's. */
+void heat_tangent_round(HeatTangent *tangent);
+
+/* With d the diagonal of J in the network's unit, the sums of F², (d T)² and d². */
+typedef HEAT_TALLIES(residual, weighted_field, diagonal) HeatSquares;
+
+/* Computes F and J at the field, after an exchange of its halo. */
+void heat_tangent_linearise(HeatTangent *tangent, HeatSquares *squares);
+
+/* In place of the first of those: gives the network sinks that owe nothing to the field. */
+void heat_tangent_leave_out_surface(HeatTangent *tangent);
+
+/* Remembers J; and finds by what share at most it has since changed. */
+void heat_tangent_keep(HeatTangent *tangent);
+void heat_tangent_drift(HeatTangent *tangent, double *drift);
+
+/* Takes to 0 every temperature below args.coldest_tangent. */
+void heat_tangent_zero_cold_cells(HeatTangent *tangent);
+
+/* A Jacobi sweep from 0 on J z = scale · F. */
+typedef struct {
+    HEAT_ARRAY(float) z;
+    double scale, weight;
+} HeatFirstSweep;
+
+/* T += alpha p and F -= alpha J p, and the sweep after that, in one pass. p needs its ghosts. */
+void heat_tangent_move(HeatTangent *tangent, double alpha, HEAT_ARRAY(float) p,
+                       HeatFirstSweep sweep);
+
+/* With r = F, and A the network. */
+typedef HEAT_TALLIES(rr, rz, zaz, paz) HeatKrylovProducts;
+
+void heat_tangent_products(HeatTangent *tangent, HEAT_ARRAY(float) p, HEAT_ARRAY(float) z,
+                           HeatKrylovProducts *products);
+
+/* In a launch, its HEAT_BALANCE_ARRAYS. */
+#define HEAT_BALANCE_OF(tangent)                                                             \
+    .field = (tangent)->field, .kinds = (tangent)->op->kinds, .table = (tangent)->op->table, \
+    .power = heat_tangent_or_field(tangent, (tangent)->op->power.total),                     \
+    .base = heat_tangent_or_field(tangent, (tangent)->base)
+
+/* A CPU's masked loads crawl on an address that is not mapped, even though they read nothing. */
+static inline HEAT_ARRAY(double) heat_tangent_or_field(const HeatTangent *tangent,
+                                                       HEAT_ARRAY(double) array)
+{
+    return array.handle ? array : tangent->field;
+}
+
+#endif

@@ -1,0 +1,37 @@
+#include "operator/vectors.h"
+
+void heat_vector_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
+{
+    heat_block_copy(domain->device, &domain->block, domain->solved, from, to);
+}
+
+void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, HEAT_ARRAY(float) x)
+{
+    const int layers = heat_box_is_empty(domain->solved) ? 0 : 1;
+    const HeatBox box = heat_box_grow(domain->solved, domain->block.dims, layers);
+    const HeatLineArgs args = {domain->block.layout, a};
+    HEAT_LAUNCH(domain->device, cg_direction, &args, box, .p = y, .z = x);
+}
+
+void heat_vector_rescale_step(const HeatDomain *domain, HEAT_ARRAY(double) x,
+                              HEAT_ARRAY(double) start, double factor)
+{
+    const HeatLineArgs args = {domain->block.layout, factor};
+    HEAT_LAUNCH(domain->device, line_rescale, &args, domain->solved, .field = x, .start = start);
+}
+
+void heat_vector_step_products(HeatReduction *reduction, HEAT_ARRAY(double) x,
+                               HEAT_ARRAY(double) start, HEAT_ARRAY(double) residual,
+                               HeatStepProducts *products)
+{
+    const HeatLineArgs args = {.layout = reduction->domain->block.layout};
+    HEAT_REDUCE_LATER(reduction, products->all, line_products, &args, reduction->domain->solved,
+                      .field = x, .start = start, .residual = residual);
+}
+
+bool heat_vectors_are_short(const HeatDomain *domain)
+{
+    const bool is_gpu = heat_comm_any(domain->comm, domain->device->info.is_gpu);
+    return heat_box_count(heat_decomp_box(domain->transport->decomp, 0)) <=
+           (is_gpu ? 1 << 24 : 1 << 16);
+}

@@ -1,0 +1,34 @@
+/* Vectors of a value for each cell of a domain, and what solvers do with them apart from the
+ * operator. Work is queued, and nothing here is collective. */
+#ifndef HEAT_OPERATOR_VECTORS_H
+#define HEAT_OPERATOR_VECTORS_H
+
+#include "operator/reduction.h"
+
+/* Of zeros. A failure shows at the next heat_domain_agree or reduction. */
+#define HEAT_VECTOR_CREATE(domain, Item) \
+    HEAT_BLOCK_ALLOCATE((domain)->device, &(domain)->block, Item)
+
+/* Frees any array of the domain's, or none. */
+#define HEAT_VECTOR_FREE(domain, vector) heat_device_free((domain)->device, &(vector)->span)
+
+void heat_vector_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
+
+/* y = x + a y, with one layer of ghosts. */
+void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, HEAT_ARRAY(float) x);
+
+/* x = start + factor (x - start). */
+void heat_vector_rescale_step(const HeatDomain *domain, HEAT_ARRAY(double) x,
+                              HEAT_ARRAY(double) start, double factor);
+
+/* With the step x - start. */
+typedef HEAT_TALLIES(step_residual, step_step, field_field) HeatStepProducts;
+
+void heat_vector_step_products(HeatReduction *reduction, HEAT_ARRAY(double) x,
+                               HEAT_ARRAY(double) start, HEAT_ARRAY(double) residual,
+                               HeatStepProducts *products);
+
+/* Whether a pass over a vector takes less time than waiting for its end. Collective. */
+bool heat_vectors_are_short(const HeatDomain *domain);
+
+#endif

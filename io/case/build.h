@@ -24,12 +24,31 @@ HeatStatus heat_build_materials(const HeatBuilder *builder);
 HeatStatus heat_build_boundaries(const HeatBuilder *builder);
 HeatStatus heat_build_regions(const HeatBuilder *builder);
 HeatStatus heat_build_sources(const HeatBuilder *builder);
+HeatStatus heat_build_fit(const HeatBuilder *builder); /* till then a fitted grid has one cell */
 HeatStatus heat_build_initial(const HeatBuilder *builder);
 HeatStatus heat_build_probes(const HeatBuilder *builder);
 HeatStatus heat_build_output(const HeatBuilder *builder);
 HeatStatus heat_build_check_kinds(const HeatBuilder *builder);
 HeatStatus heat_build_check_header(const HeatBuilder *builder);
 HeatStatus heat_build_check_steady(const HeatBuilder *builder);
+
+#define HEAT_MAX_CELLS 1e15
+#define HEAT_MAX_GRADED_CELLS 1e7 /* along an axis: every rank holds all its faces */
+#define HEAT_LEAST_WIDTH 1e-30
+#define HEAT_MOST_WIDTH 1e30
+
+/* Parts of heat_build_grid, given its section. */
+bool heat_build_has_axes(const HeatYamlNode *section);
+HeatStatus heat_build_axes(const HeatBuilder *builder, const HeatYamlNode *section);
+HeatStatus heat_build_coordinates(const HeatBuilder *builder, const HeatYamlNode *section);
+HeatStatus heat_build_refinement(const HeatBuilder *builder, const HeatYamlNode *section);
+
+/* Grades an axis. Returns its faces to be filled in, or NULL with `node` refused. */
+double *heat_build_faces(const HeatBuilder *builder, const HeatYamlNode *node, int axis,
+                         double cells);
+
+/* Refines the grid, and checks its size. */
+HeatStatus heat_build_finish_grid(const HeatBuilder *builder);
 
 /* A part of heat_build_output, given its section. */
 HeatStatus heat_build_frames(const HeatBuilder *builder, const HeatYamlNode *output);

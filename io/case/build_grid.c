@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double max_cells = 1e15;
-static const double least_spacing = 1e-30;
-static const double most_spacing = 1e30;
-
 /* Returns how many numbers were given. */
 static int read_counts(const HeatYamlNode *node, int64_t count[3])
 {
@@ -78,7 +74,11 @@ static HeatStatus read_image(const HeatBuilder *builder, const HeatYamlNode *nod
     HEAT_TRY(heat_build_path(builder, node, &problem->image.path));
     HEAT_TRY(read_raw_format(builder, node->parent));
     if (builder->known_count) {
-        memcpy(problem->grid.count, builder->known_count, sizeof problem->grid.count);
+        problem->grid.dims = builder->known_count[2] > 1 ? 3 : 2;
+        HEAT_TRY(heat_build_refinement(builder, node->parent));
+        for (int axis = 0; axis < 3; axis++) {
+            problem->grid.count[axis] = builder->known_count[axis] / problem->refine[axis];
+        }
     } else {
         HeatError cause = {0};
         heat_volume_measure(&problem->image, problem->grid.count, &cause);
@@ -88,25 +88,39 @@ static HeatStatus read_image(const HeatBuilder *builder, const HeatYamlNode *nod
     return HEAT_OK;
 }
 
-static HeatStatus read_extents(const HeatBuilder *builder, const HeatYamlNode *section)
+static HeatStatus refuse_image_keys(const HeatBuilder *builder, const HeatYamlNode *section)
 {
     static const char *const image_keys[] = {"dataset", "shape", "type", "byte_order",
                                              "header_bytes"};
+    for (int n = 0; n < HEAT_LENGTH(image_keys) && !builder->problem->image.path; n++) {
+        const HeatYamlNode *stray = heat_yaml_find(section, image_keys[n]);
+        if (stray) {
+            return heat_build_refuse(builder, stray, "is only for a grid.image");
+        }
+    }
+    return HEAT_OK;
+}
+
+static HeatStatus read_extents(const HeatBuilder *builder, const HeatYamlNode *section)
+{
     HeatGrid *grid = &builder->problem->grid;
     const HeatYamlNode *image = heat_yaml_find(section, "image");
+    const HeatYamlNode *fit = heat_yaml_find(section, "fit");
+    const HeatYamlNode *size = heat_yaml_find(section, "size");
     const HeatYamlNode *nodes = heat_yaml_find(section, "nodes");
     const HeatYamlNode *counts = nodes ? nodes : heat_yaml_find(section, "cells");
     if (image) {
         return read_image(builder, image);
     }
-    if (!counts) {
-        return heat_build_refuse(builder, section, "needs one of cells, nodes and image");
+    if (fit) {
+        builder->problem->is_fitted = true;
+        grid->dims = size && size->count ? size->count : 1;
+        return size ? HEAT_OK
+                    : heat_build_refuse(builder, fit,
+                                        "needs grid.size, with a length for each axis");
     }
-    for (int n = 0; n < HEAT_LENGTH(image_keys); n++) {
-        const HeatYamlNode *stray = heat_yaml_find(section, image_keys[n]);
-        if (stray) {
-            return heat_build_refuse(builder, stray, "is only for a grid.image");
-        }
+    if (!counts) {
+        return heat_build_refuse(builder, section, "needs one of cells, nodes, image, x and fit");
     }
     grid->type = nodes ? HEAT_GRID_NODES : HEAT_GRID_CELLS;
     grid->dims = read_counts(counts, grid->count);
@@ -128,9 +142,9 @@ static HeatStatus read_lengths(const HeatBuilder *builder, const HeatYamlNode *s
     HEAT_TRY(heat_build_per_axis(builder, origin, true, grid->origin));
     for (int axis = 0; axis < grid->dims; axis++) {
         grid->spacing[axis] /= size ? (double)intervals(grid, axis) : 1;
-        if (grid->spacing[axis] < least_spacing || grid->spacing[axis] > most_spacing) {
+        if (grid->spacing[axis] < HEAT_LEAST_WIDTH || grid->spacing[axis] > HEAT_MOST_WIDTH) {
             return heat_build_refuse(builder, given, "the spacing, %g m, must lie from %g to %g",
-                                     grid->spacing[axis], least_spacing, most_spacing);
+                                     grid->spacing[axis], HEAT_LEAST_WIDTH, HEAT_MOST_WIDTH);
         }
         if (fabs(grid->origin[axis]) > 1e14 * grid->spacing[axis]) {
             return heat_build_refuse(builder, origin, "is too far out to tell the cells apart");
@@ -148,17 +162,16 @@ HeatStatus heat_build_grid(const HeatBuilder *builder)
                                  "a case needs a grid, such as 'grid: {cells: [100, 100]}'");
     }
     *grid = (HeatGrid){.count = {1, 1, 1}, .spacing = {1, 1, 1}};
-    HEAT_TRY(read_extents(builder, section));
-    const double cells = (double)grid->count[0] * (double)grid->count[1] * (double)grid->count[2];
-    if (cells > max_cells || grid->count[0] < 1 || grid->count[1] < 1 || grid->count[2] < 1) {
-        return heat_build_refuse(builder, section, "has %g cells; a grid may have from 1 to %g",
-                                 cells, max_cells);
+    if (heat_build_has_axes(section)) {
+        HEAT_TRY(heat_build_axes(builder, section));
+    } else {
+        HEAT_TRY(read_extents(builder, section));
+        HEAT_TRY(read_lengths(builder, section));
     }
-    if (builder->known_count &&
-        memcmp(grid->count, builder->known_count, sizeof grid->count) != 0) {
-        return heat_build_refuse(builder, section, "is not the shape of the stored field");
-    }
-    return read_lengths(builder, section);
+    HEAT_TRY(refuse_image_keys(builder, section));
+    HEAT_TRY(heat_build_coordinates(builder, section));
+    HEAT_TRY(heat_build_refinement(builder, section));
+    return builder->problem->is_fitted ? HEAT_OK : heat_build_finish_grid(builder);
 }
 
 HeatStatus heat_build_check_header(const HeatBuilder *builder)

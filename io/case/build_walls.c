@@ -64,8 +64,18 @@ static HeatStatus read_wall(const HeatBuilder *builder, const HeatYamlNode *sect
                                         problem->grid.dims)
                     : read_condition(builder, NULL, wall_names[index], wall);
     }
-    node = node ? node : heat_yaml_find(section, "all");
+    const bool is_radial = index < 2 && heat_grid_is_round(&problem->grid);
+    const bool is_axis = is_radial && index == 0 && problem->grid.origin[0] == 0;
+    node = node || is_axis ? node : heat_yaml_find(section, "all");
     HEAT_TRY(read_condition(builder, node, wall_names[index], wall));
+    if (is_radial && wall->type == HEAT_WALL_PERIODIC) {
+        return heat_build_refuse(builder, node, "x is the radius, which cannot be periodic");
+    }
+    if (is_axis && wall->type != HEAT_WALL_INSULATED) {
+        return heat_build_refuse(builder, node,
+                                 "lies at a radius of 0, and has no area; leave it out, or give "
+                                 "the body a bore with grid.origin");
+    }
     const HeatYamlNode *place = node ? node : section;
     if (problem->grid.type == HEAT_GRID_NODES && wall->type != HEAT_WALL_TEMPERATURE) {
         return heat_build_refuse(builder, place ? place : heat_yaml_find(builder->root, "grid"),

@@ -134,26 +134,13 @@ static HeatStatus read_tree(const HeatCaseInput *input, const HeatStoredCase *st
     return heat_case_conform(root, &owned->pool, error);
 }
 
-static HeatStatus compare(const HeatYamlNode *root, const HeatStoredCase *stored, HeatError *error)
+static HeatStatus compare(OwnedCase *owned, const HeatStoredCase *stored, HeatError *error)
 {
-    HeatPool pool = {0};
     HeatYamlNode before;
-    HeatStatus status =
-        parse(&before, stored->name, stored->text, strlen(stored->text), &pool, error);
-    status = status == HEAT_OK ? heat_case_conform(&before, &pool, error) : status;
-    status = status == HEAT_OK ? heat_case_compare(root, &before, error) : status;
-    heat_pool_free(&pool);
-    return status;
-}
-
-static HeatStatus keep_text(OwnedCase *owned, const HeatYamlNode *root, HeatError *error)
-{
-    HeatText text = {0};
-    if (heat_yaml_emit(root, &text, error) == HEAT_OK) {
-        owned->problem.text = heat_pool_copy(&owned->pool, text.chars, text.length, error);
-    }
-    heat_text_free(&text);
-    return owned->problem.text ? HEAT_OK : HEAT_FAILED;
+    HEAT_TRY(parse(&before, stored->name, stored->text, strlen(stored->text), &owned->pool, error));
+    HEAT_TRY(heat_case_conform(&before, &owned->pool, error));
+    HEAT_TRY(heat_case_keep_steps(&owned->root, &before, stored->format, &owned->pool, error));
+    return heat_case_compare(&owned->root, &before, error);
 }
 
 static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatStoredCase *stored,
@@ -167,7 +154,8 @@ static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatS
     HeatYamlNode *root = &owned->root;
     HEAT_TRY(read_tree(input, stored, owned, root, error));
     const bool may_differ = input->path || input->text || input->override_count > 0;
-    HEAT_TRY(stored && may_differ ? compare(root, stored, error) : HEAT_OK);
+    HEAT_TRY(stored && (may_differ || stored->format == 1) ? compare(owned, stored, error)
+                                                           : HEAT_OK);
     HeatAttacher attacher = {stored,
                              .trusts_stored = heat_yaml_find(root, HEAT_FILES_KEY) && !input->path};
     const HeatBuilder builder = {.problem = &owned->problem,
@@ -184,7 +172,7 @@ static HeatStatus fill(OwnedCase *owned, const HeatCaseInput *input, const HeatS
     }
     heat_text_free(&attacher.files);
     HEAT_TRY(status);
-    return keep_text(owned, root, error);
+    return heat_case_keep_text(&owned->problem, root, &owned->pool, error);
 }
 
 static HeatStatus create(const HeatCaseInput *input, const HeatStoredCase *stored,
@@ -258,7 +246,8 @@ static HeatStatus share(HeatComm *comm, const char *case_path, const char *name,
             heat_comm_broadcast(comm, files.bytes, files.length);
         }
         if (received) {
-            const HeatStoredCase stored = {name, received, {facts[0], facts[1], facts[2]}, files};
+            const HeatStoredCase stored = {
+                name, received, {facts[0], facts[1], facts[2]}, .files = files};
             create(&(HeatCaseInput){0}, &stored, case_path, loaded, error);
         }
     }

@@ -23,6 +23,7 @@ typedef struct {
     const char *text; /* HeatCase.text */
     int64_t count[3]; /* HeatGrid.count; or 0, if the files that the case names are to be opened */
     HeatFiles files;  /* HeatCase.files, if they are at hand */
+    int64_t format;   /* of the file, if `text` is its HeatCase.file_text; else 0 */
 } HeatStoredCase;
 
 /* Reads and checks a case; with neither file nor text, the heated plate. Only rank 0 touches

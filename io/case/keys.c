@@ -17,11 +17,39 @@
 
 /* clang-format off */
 
+static const HeatKey range = {.item = &(const HeatKey){.value = HEAT_VALUE_REAL}};
+
+static const HeatKey segment_keys[] = {
+    {"to", "where the segment ends, m", .value = HEAT_VALUE_REAL},
+    {"cells", "in it", WHOLE(1, MAX_AXIS)},
+    {"growth", "of each cell over the last (1)", .value = HEAT_VALUE_POSITIVE},
+    {0},
+};
+
+static const HeatKey axis_keys[] = {
+    {"faces", "in place of segments: every face, m", .item = &(const HeatKey){.value = HEAT_VALUE_REAL}},
+    {0},
+};
+
+#define AXIS .item = &(const HeatKey){.keys = segment_keys}, .keys = axis_keys
+
+static const HeatKey fit_keys[] = {
+    {"fine", "the widest cell beside an edge, m", HEAT_VALUE_POSITIVE, .per_axis = true},
+    {"coarse", "the widest cell anywhere, m", HEAT_VALUE_POSITIVE, .per_axis = true},
+    {"growth", "the most, from a cell to the next (1.3)", HEAT_VALUE_POSITIVE, .per_axis = true},
+    {0},
+};
+
 static const HeatKey grid_keys[] = {
     {"cells", "finite volumes along each axis", WHOLE(1, MAX_AXIS), .per_axis = true, .rivals = 1},
     {"nodes", "finite-difference nodes, walls included", WHOLE(3, MAX_AXIS), .per_axis = true,
      .rivals = 1},
     {"image", "labelled TIFF, folder of slices, HDF5, .npy or raw file", HEAT_VALUE_TEXT, .rivals = 1},
+    {"x", "graded: a list of segments, from the origin", AXIS},
+    {"y", "as grid.x", AXIS}, {"z", "as grid.x", AXIS},
+    {"fit", "puts a face on every edge of a box", .keys = fit_keys, .rivals = 1},
+    {"refine", "splits each cell in so many along each axis (1)", WHOLE(1, MAX_AXIS), .per_axis = true},
+    {"coordinates", "if round, x is the radius", WORDS("cartesian", "cylindrical", "spherical")},
     {"size", "extent along each axis, m", HEAT_VALUE_POSITIVE, .per_axis = true, .rivals = 2},
     {"spacing", "of cells or nodes, m (1)", HEAT_VALUE_POSITIVE, .per_axis = true, .rivals = 2},
     {"origin", "the lowest corner, m (0)", HEAT_VALUE_REAL, .per_axis = true},
@@ -71,8 +99,6 @@ static const HeatKey wall_keys[] = {
     {0},
 };
 
-static const HeatKey range = {.item = &(const HeatKey){.value = HEAT_VALUE_REAL}};
-
 static const HeatKey table_keys[] = {
     {"table", "a CSV file, or a list of [argument, value]", HEAT_VALUE_TEXT, .item = &range},
     {"column", "of the file: a header's name, or a number from 1 (2)", .value = HEAT_VALUE_TEXT},
@@ -90,6 +116,7 @@ static const HeatKey region_keys[] = {
     {"surrounding", "the name of one", HEAT_VALUE_TEXT, .rivals = 1},
     {"box", "[low, high] for each axis, m", .item = &range, .rivals = 2},
     {"where", "formula in x y z; inside where it is not 0", FORMULA(HEAT_USES_SPACE), .rivals = 2},
+    {"spacing", "with grid.fit, the widest cell in its box, m", HEAT_VALUE_POSITIVE, .per_axis = true},
     {"initial", "temperature; formula", FORMULA(IN_SPACE_AND_TIME)},
     {0},
 };
@@ -225,8 +252,9 @@ static void describe(HeatText *text, const HeatKey *key, const char *above, cons
     if (key->meaning) {
         heat_text_add(text, "  %-30s %s", heat_text_get(&path), key->meaning);
     }
-    /* The six walls are like walls.all, which is described in full. */
-    const bool is_repeat = key->meaning && strcmp(key->meaning, "as walls.all") == 0;
+    /* Of keys that are alike, one is described in full. */
+    const bool is_repeat = key->meaning && (strcmp(key->meaning, "as walls.all") == 0 ||
+                                            strcmp(key->meaning, "as grid.x") == 0);
     for (int n = 0; !is_repeat && key->words && key->words[n]; n++) {
         heat_text_add(text, "%s%s", n ? ", " : "; ", key->words[n]);
     }
@@ -234,7 +262,7 @@ static void describe(HeatText *text, const HeatKey *key, const char *above, cons
     for (const HeatKey *child = key->keys; !is_repeat && child && child->name; child++) {
         describe(text, child, heat_text_get(&path), child->name);
     }
-    if (key->entry || key->item) {
+    if (!is_repeat && (key->entry || key->item)) {
         describe(text, key->entry ? key->entry : key->item, heat_text_get(&path),
                  key->entry ? "NAME" : "[N]");
     }

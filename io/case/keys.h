@@ -73,4 +73,13 @@ HeatStatus heat_case_conform(HeatYamlNode *root, HeatPool *pool, HeatError *erro
 HeatStatus heat_case_compare(const HeatYamlNode *root, const HeatYamlNode *stored,
                              HeatError *error);
 
+/* A stored case of format 1 counts its surfaces in steps, and a restart keeps to steps. This says
+ * so in those of the two conformed trees where it matters. */
+HeatStatus heat_case_keep_steps(HeatYamlNode *root, HeatYamlNode *stored, int64_t format,
+                                HeatPool *pool, HeatError *error);
+
+/* Sets the texts and the format of a case that has been built from `root`. */
+HeatStatus heat_case_keep_text(HeatCase *problem, HeatYamlNode *root, HeatPool *pool,
+                               HeatError *error);
+
 #endif

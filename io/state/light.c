@@ -42,6 +42,16 @@ HeatGrid heat_light_grid(const HeatCase *problem)
     return grid;
 }
 
+double heat_light_face(const HeatCase *problem, int axis, int64_t sample)
+{
+    const HeatFrames *frames = &problem->output.frames;
+    const int64_t stride =
+        samples_in(frames, frames->cells).hi[axis] > 1 ? frames->stride[axis] : 1;
+    const int64_t face = frames->cells.lo[axis] + sample * stride - (stride - 1) / 2;
+    return heat_grid_face(&problem->grid, axis,
+                          heat_most(0, heat_least(face, problem->grid.count[axis])));
+}
+
 static HeatBox sampled_box(const void *context, int rank)
 {
     const HeatLightView *view = context;

@@ -84,8 +84,11 @@ HeatStatus heat_state_load_case(HeatComm *comm, const HeatStateReader *reader,
                                 const HeatCaseInput *input, HeatCase **problem, HeatError *error)
 {
     const int64_t *count = reader->header.grid_count;
-    const HeatStoredCase stored = {
-        reader->path, reader->case_text, {count[0], count[1], count[2]}, reader->files};
+    const HeatStoredCase stored = {reader->path,
+                                   reader->case_text,
+                                   {count[0], count[1], count[2]},
+                                   reader->files,
+                                   reader->header.format};
     return heat_case_reload(comm, input, &stored, problem, error);
 }
 

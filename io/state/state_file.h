@@ -1,5 +1,5 @@
 /* The one file format of results, checkpoints and frames: an HDF5 file that holds a run's case,
- * state and fields, and is also VTKHDF ImageData. docs/outputs.md specifies it. */
+ * state and fields, and is also VTKHDF. docs/outputs.md specifies it. */
 #ifndef HEAT_STATE_FILE_H
 #define HEAT_STATE_FILE_H
 
@@ -9,7 +9,7 @@
 #include "io/two_phase.h"
 
 enum {
-    HEAT_FILE_FORMAT = 1
+    HEAT_FILE_FORMAT = 2 /* the newest that we read; HeatCase.format is what we write */
 };
 
 typedef enum {

@@ -1,10 +1,12 @@
 /* Lays a state file out. One rank does it alone, so a failure cannot leave others waiting. */
 #include "io/disk.h"
+#include "io/state/light.h"
 #include "io/state/skeleton.h"
 #include "io/state/striping.h"
 #include "io/state/structure.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* HDF5 calls on the identifier of a failed call fail in turn, so failure is asked about once. */
@@ -82,7 +84,7 @@ static void add_checksum(Builder *builder, hid_t checksums, const char *name, ui
 static void add_run(Builder *builder, hid_t checksums, const HeatFileContents *contents)
 {
     const hid_t root = builder->file;
-    const int64_t format = HEAT_FILE_FORMAT;
+    const int64_t format = contents->problem->format;
     const HeatState *state = &contents->state;
     /* With no `format`, a release that knows no light frames refuses one too. */
     add_attribute(builder, root, contents->is_light ? "light_format" : "format", H5T_NATIVE_INT64,
@@ -96,7 +98,7 @@ static void add_run(Builder *builder, hid_t checksums, const HeatFileContents *c
                       (const char *)state + member->offset);
     }
 
-    const char *text = contents->problem->text;
+    const char *text = contents->problem->file_text;
     const hid_t type = text_type(text, H5T_CSET_UTF8);
     add_dataset(builder, root, "case", type, 0, NULL, text);
     heat_hdf5_close(type);
@@ -158,6 +160,44 @@ static void add_image(Builder *builder, const HeatGrid *grid)
     heat_hdf5_close(image);
 }
 
+static bool has_faces(const HeatCase *problem)
+{
+    return problem->lists_faces || heat_grid_is_round(&problem->grid);
+}
+
+static const char *const face_names[] = {"x_faces", "y_faces", "z_faces"};
+
+static void add_faces(Builder *builder, const HeatFileContents *contents, const HeatGrid *grid)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const hsize_t count = (hsize_t)grid->count[axis] + 1;
+        double *faces = calloc(count, sizeof *faces);
+        for (int64_t n = 0; faces && n <= grid->count[axis]; n++) {
+            faces[n] = contents->is_light ? heat_light_face(contents->problem, axis, n)
+                                          : heat_grid_face(grid, axis, n);
+        }
+        builder->failed |= !faces;
+        add_dataset(builder, builder->file, face_names[axis], H5T_NATIVE_DOUBLE, 1, &count, faces);
+        free(faces);
+    }
+}
+
+static void add_rectilinear_grid(Builder *builder, const HeatGrid *grid)
+{
+    static const char *const names[] = {"XCoordinates", "YCoordinates", "ZCoordinates"};
+    const int64_t version[2] = {2, 8};
+    const int64_t points[3] = {grid->count[0] + 1, grid->count[1] + 1, grid->count[2] + 1};
+    const hid_t group = add_group(builder, "VTKHDF");
+    add_attribute(builder, group, "Version", H5T_NATIVE_INT64, 2, version);
+    add_text_attribute(builder, group, "Type", "RectilinearGrid");
+    add_attribute(builder, group, "Dimensions", H5T_NATIVE_INT64, 3, points);
+    for (int axis = 0; axis < 3; axis++) {
+        builder->failed |= H5Lcreate_hard(builder->file, face_names[axis], group, names[axis],
+                                          H5P_DEFAULT, H5P_DEFAULT) < 0;
+    }
+    heat_hdf5_close(group);
+}
+
 static bool has_array(const HeatFileContents *contents, HeatFileArray array)
 {
     switch (array) {
@@ -191,7 +231,11 @@ static void add_seals(Builder *builder, hid_t checksums, const HeatFileContents 
 static void add_arrays(Builder *builder, const HeatFileContents *contents, HeatFileLayout *layout)
 {
     const HeatGrid grid = heat_format_grid(contents);
-    add_image(builder, &grid);
+    if (has_faces(contents->problem)) {
+        add_faces(builder, contents, &grid);
+    }
+    (heat_grid_is_graded(&contents->problem->grid) ? add_rectilinear_grid : add_image)(builder,
+                                                                                       &grid);
     const hid_t cells = add_group(builder, "VTKHDF/CellData");
     add_text_attribute(builder, cells, "Scalars", "temperature");
     for (HeatFileArray array = 0; array < HEAT_ARRAY_COUNT; array++) {
@@ -246,7 +290,11 @@ static int lay_out(const char *path, const HeatFileContents *contents, HeatSkele
                    HeatFileLayout *layout)
 {
     const size_t accounts_bytes = (size_t)contents->state.accounts.count * sizeof(double);
-    if (!heat_skeleton_create(skeleton, strlen(contents->problem->text) +
+    const int64_t *count = contents->problem->grid.count;
+    const size_t faces_bytes = has_faces(contents->problem)
+                                   ? (size_t)(count[0] + count[1] + count[2] + 3) * sizeof(double)
+                                   : 0;
+    if (!heat_skeleton_create(skeleton, strlen(contents->problem->file_text) + faces_bytes +
                                             contents->problem->files.length + accounts_bytes)) {
         return ENOMEM;
     }

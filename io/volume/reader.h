@@ -12,6 +12,10 @@ struct HeatVolume {
     bool z_is_fastest;  /* the source then takes z for x, and x for z */
     HeatSource source;
     void (*close)(void *context);
+
+    /* Once it is laid on a refined grid, `source` repeats each value that `unrefined` gives. */
+    HeatSource unrefined;
+    int64_t refine[3]; /* along the axes of `source` */
 };
 
 #define heat_volume_refuse(error, path, ...) \

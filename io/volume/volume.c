@@ -133,7 +133,7 @@ static HeatStatus open_initial(const HeatArrayFile *array, HeatVolume *volume, H
 static void release(const HeatVolume *volume)
 {
     if (volume->close) {
-        volume->close(volume->source.context);
+        volume->close((volume->unrefined.read ? volume->unrefined : volume->source).context);
     }
 }
 
@@ -172,12 +172,21 @@ static bool starts_with_labels(const HeatCase *problem, int64_t samples)
     return all;
 }
 
+static void count_unrefined(const HeatCase *problem, int64_t count[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        count[axis] = problem->grid.count[axis] / heat_most(problem->refine[axis], 1);
+    }
+}
+
 HeatStatus heat_volume_find_header(const HeatCase *problem, int64_t *bytes, HeatError *error)
 {
     const HeatArrayFile *image = &problem->image;
     struct stat facts;
     HEAT_TRY(inspect(image->path, &facts, error));
-    *bytes = header_bytes(image, problem->grid.count, facts.st_size);
+    int64_t voxels[3];
+    count_unrefined(problem, voxels);
+    *bytes = header_bytes(image, voxels, facts.st_size);
     const int64_t samples =
         heat_least(heat_parts(8 * *bytes, image->raw_sample.bits), SHORT_HEADER);
     if (samples == 0 || !starts_with_labels(problem, samples)) {
@@ -190,16 +199,57 @@ HeatStatus heat_volume_find_header(const HeatCase *problem, int64_t *bytes, Heat
                               *bytes, *bytes);
 }
 
+/* Reads the voxels into the start of `values`, and spreads them out from the last. */
+static HeatStatus read_refined(void *context, HeatBox part, void *values, HeatError *error)
+{
+    const HeatVolume *volume = context;
+    const int64_t *by = volume->refine;
+    HeatBox voxels = part;
+    for (int axis = 0; axis < 3 && !heat_box_is_empty(part); axis++) {
+        voxels = heat_box_slab(voxels, axis, part.lo[axis] / by[axis],
+                               heat_parts(part.hi[axis], by[axis]));
+    }
+    HEAT_TRY(volume->unrefined.read(volume->unrefined.context, voxels, values, error));
+    const int64_t bytes = volume->cell_bytes;
+    char *to = (char *)values + heat_box_count(part) * bytes;
+    for (int64_t k = part.hi[2] - 1; k >= part.lo[2]; k--) {
+        for (int64_t j = part.hi[1] - 1; j >= part.lo[1]; j--) {
+            const int64_t row = heat_box_offset(voxels, 0, j / by[1], k / by[2]);
+            for (int64_t i = part.hi[0] - 1; i >= part.lo[0]; i--) {
+                to -= bytes;
+                memmove(to, (char *)values + (row + i / by[0]) * bytes, (size_t)bytes);
+            }
+        }
+    }
+    return HEAT_OK;
+}
+
+static void refine(HeatVolume *volume, const int64_t grid[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t by = grid[axis] / volume->count[axis];
+        volume->refine[volume->z_is_fastest ? 2 - axis : axis] = by;
+        volume->count[axis] *= by;
+        volume->chunk[axis] *= by;
+    }
+    volume->unrefined = volume->source;
+    volume->source = (HeatSource){read_refined, volume};
+}
+
+/* An initial field may have the shape of the grid before it was refined, or after. */
 static HeatStatus open_on_grid(const HeatCase *problem, const HeatArrayFile *array,
                                HeatVolume **opened, HeatError *error)
 {
     const int64_t *grid = problem->grid.count;
     const bool is_image = array == &problem->image;
-    HeatVolume volume = {.count = {grid[0], grid[1], grid[2]},
+    int64_t unrefined[3];
+    count_unrefined(problem, unrefined);
+    HeatVolume volume = {.count = {unrefined[0], unrefined[1], unrefined[2]},
                          .cell_bytes = is_image ? sizeof(uint16_t) : sizeof(double)};
     HeatStatus status =
         is_image ? open_image(array, false, &volume, error) : open_initial(array, &volume, error);
-    if (status == HEAT_OK && memcmp(volume.count, grid, sizeof volume.count) != 0) {
+    const bool differs = memcmp(volume.count, grid, sizeof volume.count) != 0;
+    if (status == HEAT_OK && differs && memcmp(volume.count, unrefined, sizeof unrefined) != 0) {
         status = heat_volume_refuse(error, array->path,
                                     "its shape (nz, ny, nx) is (%" PRId64 ", %" PRId64 ", %" PRId64
                                     "), but the grid's is (%" PRId64 ", %" PRId64 ", %" PRId64 ")",
@@ -212,6 +262,9 @@ static HeatStatus open_on_grid(const HeatCase *problem, const HeatArrayFile *arr
         return status == HEAT_OK ? HEAT_FAILED : status;
     }
     **opened = volume;
+    if (differs) {
+        refine(*opened, grid);
+    }
     return HEAT_OK;
 }
 

@@ -145,13 +145,18 @@ typedef struct {
 } HeatOutput;
 
 typedef struct {
-    char *text;  /* the case with its overrides, as YAML that reads back to this very case */
-    char *name;  /* of its file, for messages */
-    char *title; /* never NULL */
+    char *text;      /* the case with its overrides, as YAML that reads back to this very case */
+    char *file_text; /* the same, as a file of `format` says it */
+    int format;      /* of its files: 1 if release 0.1.0 reads it as we mean it, else 2 */
+    char *name;      /* of its file, for messages */
+    char *title;     /* never NULL */
     HeatFiles files;
     double absolute_zero; /* in the case's unit of temperature */
     HeatGrid grid;
-    int64_t refine[3]; /* cells along each axis to a voxel of the image */
+    int64_t refine[3]; /* grid.refine, which `grid` has undergone */
+    bool lists_faces;  /* its grid was graded or fitted, even if the cells came out equal */
+    bool is_fitted;
+    char grid_advice[256]; /* which key makes so many cells, if `fit` or `refine` does */
     HeatArrayFile image;
     int material_count, surrounding_count, region_count, source_count, probe_count;
     HeatMaterial *materials; /* at least one */

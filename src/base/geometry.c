@@ -120,6 +120,11 @@ double heat_grid_cell_volume(const HeatGrid *grid, const int64_t cell[3])
            heat_grid_volume_factor(grid, 2, cell[2]);
 }
 
+double heat_grid_relative_volume(const HeatGrid *grid, const int64_t cell[3])
+{
+    return heat_grid_cell_volume(grid, cell) / heat_grid_plain_volume(grid);
+}
+
 static double section_of(const HeatGrid *grid, const int64_t cell[3], int axis)
 {
     const int next = (axis + 1) % 3;

@@ -115,6 +115,8 @@ double heat_grid_volume_factor_between(const HeatGrid *grid, int axis, double lo
 /* ---- Of one cell ---- */
 
 double heat_grid_cell_volume(const HeatGrid *grid, const int64_t cell[3]);
+/* Over heat_grid_plain_volume: exactly 1 on a plain grid. */
+double heat_grid_relative_volume(const HeatGrid *grid, const int64_t cell[3]);
 double heat_grid_face_area(const HeatGrid *grid, const int64_t cell[3], int side);
 
 /* From the centre to a face, K/W. Two in series join two cells. */

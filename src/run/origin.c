@@ -37,7 +37,12 @@ static HeatStatus divide(HeatSolver *run, HeatError *error)
     run->decomp.left_out = run->machine.placement.ranks - run->decomp.ranks;
     run->bytes_per_rank = heat_sim_estimate_bytes(run->problem, &run->decomp, &options->tuning);
     const HeatMemoryNeed need = {bytes_needed, run};
-    HEAT_TRY(heat_machine_check_memory(&run->machine, &run->comm, need, error));
+    HeatError lack = {0};
+    if (heat_machine_check_memory(&run->machine, &run->comm, need, &lack) != HEAT_OK) {
+        const char *advice = run->problem->grid_advice;
+        return heat_fail(error, run->problem->is_fitted ? HEAT_BAD_INPUT : lack.status, "%s%s%s",
+                         lack.message, *advice ? ". " : "", advice);
+    }
     return heat_idle_dismiss(&run->idle, &run->decomp, &run->comm, options, error);
 }
 

@@ -11,7 +11,8 @@
 static HeatCase *read_back(const HeatSolver *run, const char *text, const HeatCaseInput *input)
 {
     const int64_t *count = run->problem->grid.count;
-    const HeatStoredCase stored = {"", text, {count[0], count[1], count[2]}, run->problem->files};
+    const HeatStoredCase stored = {
+        "", text, {count[0], count[1], count[2]}, .files = run->problem->files};
     HeatCase *problem = NULL;
     HeatError ignored = {0};
     if (text) {

@@ -40,7 +40,8 @@ static HeatStatus number_cells(void *context, HeatBox part, void *values, HeatEr
 static HeatStatus save(Shop *shop, HeatComm *comm, HeatBox grid, const int split[3],
                        bool in_background, HeatError *error)
 {
-    shop->problem = (HeatCase){.text = shop->text, .grid = {.dims = 3, .spacing = {1, 1, 1}}};
+    shop->problem =
+        (HeatCase){.file_text = shop->text, .format = 1, .grid = {.dims = 3, .spacing = {1, 1, 1}}};
     memcpy(shop->problem.grid.count, grid.hi, sizeof grid.hi);
     HeatDecomp decomp;
     HEAT_TRY(heat_decomp_create(&shop->problem.grid, comm->size, split, &decomp, error));

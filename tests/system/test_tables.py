@@ -72,3 +72,36 @@ def test_parameters_stand_in_any_number_and_formula(heat):
     case |= {"parameters": {"P": 5, "p": -1, "span": "p^2 * 3"}, "initial": "1e1 + p"}
     assert heat(case, "--set", "parameters.P=2").temperature == pytest.approx(9 + 18)
     assert_refused(heat, case, "no formula uses it", "--set", "parameters.SPAN=2")
+
+
+SAVED = {  # all hold 10.5 at t = 0 and 30 at t = 2, in the column `gas`
+    "semicolons": b"Furnace, run 3;;\r\n\r\nt;wall;Gas\r\ns;C;C\r\n0;1;10,5\r\n;;\r\n2,0;1;3e1\r\n",
+    "utf-16": "t\twall\tGAS (°C)\n0\t\t10,5\n2\t1\t30\n".encode("utf-16"),
+    "windows": "t,wall,gas [°C],\r0, 1, 10.5,\r2, 1, 30,".encode("cp1252"),
+    "quotes": '\ufeff"t","wall,\n""inner""","gas"\n"0","1","10,5"\n"2","1","30"\n'.encode(),
+    "numpy": b"2024 run\n# t wall gas\n  0.0  1  1.05e+01\n# pause\n  2.0  1  30\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_reads_as_people_save_it(heat, form):
+    (heat.folder / "a.csv").write_bytes(SAVED[form])
+    run = heat(heated({"table": "a.csv", "column": "gas"}, time_step=1, end_time=1))
+    assert run.temperature == pytest.approx(10.5 + 19.5 / 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("t,gas\n0,1\n\n2,1\n2,3\n", "a.csv:5: the first column must rise"),
+        ("t,gas\n0,n/a\n1,2\n", "a.csv:2: column 2 must hold a plain number, not 'n/a'"),
+        ("t,gas\n0,20\n0,5,21,3\n", "a.csv:3: has more than the 2 columns"),
+        ('t,gas\n0,20\n1,"1,200"\n', "a.csv:3: the ',' in '1,200' may mark decimals or part"),
+        ("t;gas\n0;20,5\n1;1.200\n", "different decimal marks"),
+        ("t,Gas,GAS\n0,1,2\n", "columns 2 and 3 are both called"),
+        ("t,wall\n0,1\n", "no column after the first is called 'gas' in: t,wall"),
+    ],
+)
+def test_a_file_in_doubt_is_refused_by_its_line(heat, text, cause):
+    (heat.folder / "a.csv").write_text(text)
+    assert_refused(heat, heated({"table": "a.csv", "column": "gas"}, steps=1), cause)

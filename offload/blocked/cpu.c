@@ -7,17 +7,19 @@
 #include <string.h>
 
 enum {
-    DEPTH_2D = 16,
-    WIDTH_2D = 512,
-    WIDTH_3D = 256,
-    HEIGHT_3D = 24,
-    DEPTH_3D = 4,
     MOST_DEPTH_3D = 8,
     LINE = 8,              /* doubles */
     TILES_PER_THREAD = 4,  /* so that a slow thread can take fewer */
     LAYERS_PER_STEP = 16,  /* a shorter tile spends too long filling its pipeline */
     CACHED_CELLS = 1 << 21 /* a larger box will have left the cache by the next pass */
 };
+
+/* A large tile repeats the least work at its edges, and a small or shallow one suits a core with
+ * little cache to itself. The likeliest comes first. */
+static const struct {
+    int depth, width, height;
+} SHAPES[2][4] = {{{16, 1024, 1}, {16, 256, 1}, {8, 512, 1}, {8, 256, 1}},
+                  {{4, 256, 24}, {4, 512, 64}, {4, 128, 24}, {2, 256, 24}}};
 
 /* Tiles along one axis: all but the last are `extent` long, and the first starts at `first`. */
 typedef struct {
@@ -38,8 +40,9 @@ static void cut_box(const HeatPass *pass, const HeatFrame *frame, int threads, C
     const int layers = frame->size[axis];
     /* Tiles meet between cache lines, so that no two threads write to one. */
     cuts[0] = cut_evenly(-(int)(frame->to & (LINE - 1)), frame->size[0],
-                         (pass->dims == 2 ? WIDTH_2D : WIDTH_3D) >> pass->shape, LINE);
-    cuts[1] = pass->dims == 3 ? cut_evenly(0, frame->size[1], HEIGHT_3D, 1) : (Cut){0, 1, 1};
+                         SHAPES[pass->dims - 2][pass->shape].width, LINE);
+    cuts[1] = pass->dims == 3 ? cut_evenly(0, frame->size[1], SHAPES[1][pass->shape].height, 1)
+                              : (Cut){0, 1, 1};
     cuts[2] = (Cut){0, 1, 1};
     const int64_t across = (int64_t)cuts[0].count * cuts[1].count;
     const int64_t least = heat_parts(threads, across);
@@ -108,19 +111,18 @@ static HeatBlocking plan(const HeatDevice *device, int dims, HeatBox block)
     }
     HeatBlocking blocking = {.depths =
                                  heat_depths_up_to(dims == 2 ? HEAT_MAX_DEPTH : MOST_DEPTH_3D)};
-    /* A smaller cache may be better served by a shallower pass, or a smaller tile. */
-    for (; blocking.count < 4; blocking.count++) {
-        const int depth = (dims == 2 ? DEPTH_2D : DEPTH_3D) >> blocking.count / 2;
-        const int halvings = blocking.count % 2;
-        HeatTiling *tiling = &blocking.tilings[blocking.count];
+    for (; blocking.count < HEAT_LENGTH(SHAPES[0]); blocking.count++) {
+        const int shape = blocking.count;
+        const int depth = SHAPES[dims - 2][shape].depth;
+        const int width = SHAPES[dims - 2][shape].width;
+        HeatTiling *tiling = &blocking.tilings[shape];
         if (dims == 2) {
-            *tiling = (HeatTiling){depth, halvings, {8 * depth, 2 * depth, 1}, ""};
-            snprintf(tiling->name, sizeof tiling->name, "strips of %d columns",
-                     WIDTH_2D >> halvings);
+            *tiling = (HeatTiling){depth, shape, {8 * depth, 2 * depth, 1}, ""};
+            snprintf(tiling->name, sizeof tiling->name, "strips of %d columns", width);
         } else {
-            *tiling = (HeatTiling){depth, halvings, {8 * LINE, 4 * depth, 4 * depth}, ""};
-            snprintf(tiling->name, sizeof tiling->name, "towers of %d x %d", WIDTH_3D >> halvings,
-                     HEIGHT_3D);
+            *tiling = (HeatTiling){depth, shape, {8 * LINE, 4 * depth, 4 * depth}, ""};
+            snprintf(tiling->name, sizeof tiling->name, "towers of %d x %d", width,
+                     SHAPES[1][shape].height);
         }
     }
     return blocking;

@@ -5,8 +5,9 @@
  *                       │
  *     level l + 1       └──────────────────────►  arriving
  *
- * So a tile needs 2 steps + 1 layers, and only ever writes to lines that it has just read. Rows are
- * computed in whole aligned vectors; the cells that this adds at each end are never used. */
+ * So a tile only ever writes to lines that it has just read. Layers arrive in batches, so that a
+ * level's rows serve several times while they are in the L1 cache. Rows are computed in whole
+ * aligned vectors; the cells that this adds at each end are never used. */
 #include "offload/blocked/cpu_tile.h"
 
 #include <string.h>
@@ -16,8 +17,10 @@
 #endif
 
 enum {
-    LINE = 8,       /* doubles in a cache line, and in the widest vector */
-    ROWS_AHEAD = 2, /* between a prefetch and its use */
+    LINE = 8,     /* doubles in a cache line, and in the widest vector */
+    BATCH_2D = 6, /* layers that arrive together */
+    BATCH_3D = 2,
+    ROWS_3D = 2 /* of each, at a visit */
 };
 
 /* Where cell (x, y) of a tile lies in a layer of scratch. */
@@ -25,10 +28,9 @@ typedef struct {
     int64_t origin, pitch, size;
 } Layout;
 
-/* A time level: the cells of it that are needed, and its two layers, each at (0, 0). */
+/* The cells of a time level that are needed. */
 typedef struct {
     HeatRange xs, ys, layers;
-    double *older, *newer;
 } Level;
 
 /* A row's share of a level's three layers, each at x = 0. */
@@ -51,9 +53,19 @@ static Layout layout_of(int dims, int steps, int width, int height)
     return (Layout){halo_y * pitch + margin, pitch, ((height + 2 * halo_y) * pitch) | LINE};
 }
 
+HEAT_INLINE int batch_of(int dims)
+{
+    return dims == 3 ? BATCH_3D : BATCH_2D;
+}
+
+HEAT_INLINE int layer_count(int dims, int steps)
+{
+    return 2 * steps + batch_of(dims);
+}
+
 int64_t heat_cpu_tile_scratch(int dims, int steps, int width, int height)
 {
-    return (2 * steps + 1) * layout_of(dims, steps, width, dims == 3 ? height : 1).size;
+    return layer_count(dims, steps) * layout_of(dims, steps, width, dims == 3 ? height : 1).size;
 }
 
 /* The tile's cells along `axis` with `halo` more at each end, as far as they are needed. */
@@ -75,37 +87,59 @@ HEAT_INLINE HeatStar star_at(int dims, Rows rows, int64_t x)
     return star;
 }
 
-/* The hot loop: cells away from the x walls, all with one scale. */
-HEAT_INLINE void sweep(int dims, const double weight[3], const HeatSpot spot[3], double scale,
-                       Rows rows, int64_t first, int64_t lines)
+/* A row's cells away from the x walls, in whole lines. */
+typedef struct {
+    const double *weight;
+    double centre_y, centre_z, scale;
+    int64_t pitch, lines; /* no pitch in 2D */
+} Span;
+
+typedef void Sweep(const Span *span, double *restrict oldest, const double *restrict middle,
+                   const double *restrict arriving);
+
+/* The hot loop. */
+HEAT_INLINE void sweep(int dims, const Span span, double scale, double *restrict oldest,
+                       const double *restrict middle, const double *restrict arriving)
 {
-    const double wx = weight[0], wy = weight[1], wz = weight[2];
-    const double cy = spot[1].centre, cz = spot[2].centre;
-    double *oldest = rows.oldest + first;
-    const double *middle = rows.middle + first;
-    const double *arriving = rows.arriving + first;
-    const double *south = dims == 3 ? middle - rows.pitch : oldest;
-    const double *north = dims == 3 ? middle + rows.pitch : arriving;
+    const double wx = span.weight[0], wy = span.weight[1], wz = span.weight[2];
 #ifdef __clang__ /* rows are too short for the unrolling that it would choose */
-#pragma clang loop vectorize(assume_safety) vectorize_width(LINE) interleave_count(1) \
-    unroll(disable)
+#pragma clang loop vectorize_width(LINE) interleave_count(1) unroll(disable)
 #else
-#pragma omp simd simdlen(LINE)
+#pragma omp simd
 #endif
-    for (int64_t n = 0; n < lines * LINE; n++) {
+    for (int64_t n = 0; n < span.lines * LINE; n++) {
         const double t = middle[n];
         double sum = heat_uniform_add(t, wx, -2.0, t, middle[n - 1], middle[n + 1]);
-        sum = heat_uniform_add(sum, wy, cy, t, south[n], north[n]);
         if (dims == 3) {
-            sum = heat_uniform_add(sum, wz, cz, t, oldest[n], arriving[n]);
+            sum = heat_uniform_add(sum, wy, span.centre_y, t, middle[n - span.pitch],
+                                   middle[n + span.pitch]);
+            sum = heat_uniform_add(sum, wz, span.centre_z, t, oldest[n], arriving[n]);
+        } else {
+            sum = heat_uniform_add(sum, wy, span.centre_y, t, oldest[n], arriving[n]);
         }
         oldest[n] = heat_uniform_rescale(sum, t, scale);
     }
 }
 
+/* It is a function of its own, for each width of vector: inlined among the rest, gcc runs out of
+ * registers, and halves the width. */
+#define DEFINE_SWEEP(name, ...)                                                              \
+    __attribute__((__VA_ARGS__)) static void name(const Span *span, double *restrict oldest, \
+                                                  const double *restrict middle,             \
+                                                  const double *restrict arriving)           \
+    {                                                                                        \
+        if (span->scale != 1.0) {                                                            \
+            sweep(span->pitch ? 3 : 2, *span, span->scale, oldest, middle, arriving);        \
+        } else if (span->pitch) {                                                            \
+            sweep(3, *span, 1.0, oldest, middle, arriving);                                  \
+        } else {                                                                             \
+            sweep(2, *span, 1.0, oldest, middle, arriving);                                  \
+        }                                                                                    \
+    }
+
 /* One step of the cells `xs` of a row, whose spots along y and z are given. */
-HEAT_INLINE void step_row(const HeatCpuTile *tile, int dims, HeatSpot spot[3], Rows rows,
-                          HeatRange xs)
+HEAT_INLINE void step_row(const HeatCpuTile *tile, Sweep *sweep_span, int dims, HeatSpot spot[3],
+                          Rows rows, HeatRange xs)
 {
     const HeatFrame *frame = tile->frame;
     if (spot[1].frozen || spot[2].frozen) {
@@ -125,13 +159,14 @@ HEAT_INLINE void step_row(const HeatCpuTile *tile, int dims, HeatSpot spot[3], R
         }
     }
     const int first = tile->cells[0].lo - whole_lines(tile->cells[0].lo - xs.lo);
-    const int lines = whole_lines(xs.hi - first) / LINE;
     const int place = spot[1].place | spot[2].place;
-    if (tile->scales && place != 0) {
-        sweep(dims, frame->weight, spot, tile->scales[place], rows, first, lines);
-    } else {
-        sweep(dims, frame->weight, spot, 1.0, rows, first, lines);
-    }
+    const Span span = {.weight = frame->weight,
+                       .centre_y = spot[1].centre,
+                       .centre_z = spot[2].centre,
+                       .scale = tile->scales && place != 0 ? tile->scales[place] : 1.0,
+                       .pitch = dims == 3 ? rows.pitch : 0,
+                       .lines = whole_lines(xs.hi - first) / LINE};
+    sweep_span(&span, rows.oldest + first, rows.middle + first, rows.arriving + first);
     for (int side = 0; side < 2 && !is_clear; side++) {
         const int wall = beside[side] + 2 * side - 1;
         if (heat_range_holds(xs, beside[side], beside[side] + 1)) {
@@ -175,10 +210,14 @@ HEAT_INLINE void prefetch(const double *row, HeatRange xs, int part, int part_si
 
 /* A tile on its way. Level 0 is what is read. */
 typedef struct {
+    Sweep *sweep;
     int64_t pitch;
     int part_size;                    /* of a row's prefetch */
-    double *spare;                    /* for the next layer to be read */
     Level levels[HEAT_MAX_DEPTH + 1]; /* the last keeps no layers */
+
+    /* Each at (0, 0). Level n has those from 2 * (steps - 1 - n) on, the oldest first: its own two,
+     * and then a batch that arrives. */
+    double *layers[2 * HEAT_MAX_DEPTH + BATCH_2D];
 } Stream;
 
 HEAT_INLINE void start(Stream *stream, const HeatCpuTile *tile, int dims, double *scratch)
@@ -188,113 +227,139 @@ HEAT_INLINE void start(Stream *stream, const HeatCpuTile *tile, int dims, double
     const Layout layout = layout_of(dims, tile->steps, xs.hi - xs.lo, ys.hi - ys.lo);
     stream->pitch = layout.pitch;
     stream->part_size = whole_lines((xs.hi - xs.lo + LINE) / tile->steps + 3);
-    stream->spare = scratch + (layout.origin - xs.lo - ys.lo * layout.pitch);
     for (int n = 0; n <= tile->steps; n++) {
         const int halo = tile->steps - n;
         stream->levels[n] = (Level){.xs = widened(tile, 0, halo),
                                     .ys = dims == 3 ? widened(tile, 1, halo) : one_row,
                                     .layers = widened(tile, dims - 1, halo)};
     }
-    for (int n = 0; n < tile->steps; n++) {
-        stream->levels[n].older = stream->spare + (2 * n + 1) * layout.size;
-        stream->levels[n].newer = stream->spare + (2 * n + 2) * layout.size;
+    for (int n = 0; n < layer_count(dims, tile->steps); n++) {
+        stream->layers[n] =
+            scratch + (layout.origin - xs.lo - ys.lo * layout.pitch + n * layout.size);
     }
 }
 
-/* Reads row y of layer `fed`, and lets it fall through the levels while it is in the L1 cache. */
-HEAT_INLINE void feed_row(const Stream *stream, const HeatCpuTile *tile, int dims, int fed, int y)
+/* Row y of a layer of the field. */
+HEAT_INLINE const double *source_row(const HeatCpuTile *tile, int dims, int layer, int y)
 {
     const HeatFrame *frame = tile->frame;
-    const int axis = dims - 1;
-    const int64_t row = y * frame->stride[1], stride = frame->stride[axis], at = y * stream->pitch;
-    const HeatRange read = stream->levels[0].xs;
-    const double *from = tile->from + heat_frame_readable(frame, axis, fed) * stride + row;
-    const double *soon = from + ROWS_AHEAD * frame->stride[1];
-    if (dims == 3 && y + ROWS_AHEAD >= stream->levels[0].ys.hi) {
-        soon += stride - (stream->levels[0].ys.hi - stream->levels[0].ys.lo) * frame->stride[1];
+    return tile->from + heat_frame_readable(frame, dims - 1, layer) * frame->stride[dims - 1] +
+           y * frame->stride[1];
+}
+
+/* The row that will be read one visit after that one. */
+HEAT_INLINE const double *next_source_row(const Stream *stream, const HeatCpuTile *tile, int dims,
+                                          int layer, int y)
+{
+    const HeatRange ys = stream->levels[0].ys;
+    const bool wraps = dims == 2 || y + ROWS_3D >= ys.hi;
+    return source_row(tile, dims, wraps ? layer + batch_of(dims) : layer,
+                      dims == 2 ? 0
+                      : wraps   ? y + ROWS_3D - (ys.hi - ys.lo)
+                                : y + ROWS_3D);
+}
+
+/* Takes row y of the layer that arrives as number `nth` of the batch from level n to the next. */
+HEAT_INLINE void advance_row(const Stream *stream, const HeatCpuTile *tile, int dims, int n,
+                             int fed, int nth, int y)
+{
+    const HeatFrame *frame = tile->frame;
+    const Level *read = &stream->levels[0], *next = &stream->levels[n + 1];
+    double *const *layers = stream->layers + 2 * (tile->steps - 1 - n) + nth;
+    const int64_t at = y * stream->pitch;
+    const int index = fed + nth - n - 1;
+    if (n == 0) {
+        memcpy(layers[2] + at + read->xs.lo, source_row(tile, dims, fed + nth, y) + read->xs.lo,
+               (size_t)(read->xs.hi - read->xs.lo) * sizeof(double));
     }
-    double *arriving = stream->spare + at;
-    memcpy(arriving + read.lo, from + read.lo, (size_t)(read.hi - read.lo) * sizeof(double));
+    prefetch(next_source_row(stream, tile, dims, fed + nth, y), read->xs, n, stream->part_size);
+    if (!heat_range_holds(next->layers, index, index + 1) ||
+        !heat_range_holds(next->ys, y, y + 1)) {
+        return;
+    }
+    const Rows rows = {layers[0] + at, layers[1] + at, layers[2] + at, stream->pitch};
     HeatSpot spot[3] = {{0}, heat_frame_spot(frame, HEAT_WALLS_PLAIN, 1, y)};
-    for (int n = 0; n < tile->steps; n++) {
-        const Level *level = &stream->levels[n], *next = level + 1;
-        const int index = fed - n - 1;
-        const Rows rows = {level->older + at, level->newer + at, arriving, stream->pitch};
-        prefetch(soon, read, n, stream->part_size);
-        if (heat_range_holds(next->layers, index, index + 1) &&
-            heat_range_holds(next->ys, y, y + 1)) {
-            spot[axis] = heat_frame_spot(frame, HEAT_WALLS_PLAIN, axis, index);
-            step_row(tile, dims, spot, rows, next->xs);
-            if (n == tile->steps - 1) {
-                write_row(tile->to + index * stride + row, rows.oldest, next->xs,
-                          tile->bypass_cache);
-            }
-        }
-        arriving = rows.oldest;
+    spot[dims - 1] = heat_frame_spot(frame, HEAT_WALLS_PLAIN, dims - 1, index);
+    step_row(tile, stream->sweep, dims, spot, rows, next->xs);
+    if (n == tile->steps - 1) {
+        write_row(tile->to + index * frame->stride[dims - 1] + y * frame->stride[1], rows.oldest,
+                  next->xs, tile->bypass_cache);
     }
 }
 
-HEAT_INLINE void run(const HeatCpuTile *given, int dims, double *scratch)
+/* Lets some rows of the batch that begins with layer `fed` fall through all levels. Each layer lags
+ * a row behind the one before it, whose next row it reads. */
+HEAT_INLINE void visit(const Stream *stream, const HeatCpuTile *tile, int dims, int fed, int top)
+{
+    const HeatRange ys = stream->levels[0].ys;
+    for (int n = 0; n < tile->steps; n++) {
+        for (int nth = 0; nth < batch_of(dims); nth++) {
+            const int first = dims == 3 ? top - nth : 0;
+            const int end = dims == 3 ? (int)heat_least(first + ROWS_3D, ys.hi) : 1;
+            for (int y = (int)heat_most(first, ys.lo); y < end; y++) {
+                advance_row(stream, tile, dims, n, fed, nth, y);
+            }
+        }
+    }
+}
+
+HEAT_INLINE void run(const HeatCpuTile *given, Sweep *sweep_span, int dims, double *scratch)
 {
     const HeatFrame frame = *given->frame; /* copies, which no store can alias */
     HeatCpuTile tile = *given;
     tile.frame = &frame;
-    Stream stream = {0};
+    Stream stream = {.sweep = sweep_span};
     start(&stream, &tile, dims, scratch);
     const Level *read = &stream.levels[0];
-    for (int fed = read->layers.lo; fed < tile.cells[dims - 1].hi + tile.steps; fed++) {
-        for (int y = read->ys.lo; y < read->ys.hi; y++) {
-            feed_row(&stream, &tile, dims, fed, dims == 3 ? y : 0);
+    const int batch = batch_of(dims), kept = 2 * tile.steps;
+    const int end = dims == 3 ? read->ys.hi + batch - 1 : 1;
+    for (int fed = read->layers.lo; fed < tile.cells[dims - 1].hi + tile.steps; fed += batch) {
+        for (int top = read->ys.lo; top < end; top += ROWS_3D) {
+            visit(&stream, &tile, dims, fed, top);
         }
-        for (Level *level = stream.levels; level < stream.levels + tile.steps; level++) {
-            double *done = level->older;
-            level->older = level->newer;
-            level->newer = stream.spare;
-            stream.spare = done;
-        }
+        double *done[BATCH_2D];
+        memcpy((void *)done, (void *)stream.layers, (size_t)batch * sizeof *done);
+        memmove((void *)stream.layers, (void *)(stream.layers + batch),
+                (size_t)kept * sizeof *done);
+        memcpy((void *)(stream.layers + kept), (void *)done, (size_t)batch * sizeof *done);
     }
 }
 
-HEAT_INLINE void run_either(const HeatCpuTile *tile, double *scratch)
-{
-    if (tile->dims == 2) {
-        run(tile, 2, scratch);
-    } else {
-        run(tile, 3, scratch);
-    }
-}
+DEFINE_SWEEP(sweep_plain, noinline)
 
 #ifdef __x86_64__
-/* The same code for wider vectors than the build may assume. Compilers must be told twice. */
+/* The same code for wider vectors than the build may assume. Compilers must be told twice. Tuned
+ * for AMD's cores, gcc would load each cell again for each of its uses. */
 #ifdef __clang__
-#define AVX512 target("avx512f,fma"), min_vector_width(512)
+DEFINE_SWEEP(sweep_avx512, target("avx512f,fma"), min_vector_width(512))
+DEFINE_SWEEP(sweep_avx2, target("avx2,fma"))
 #else
-#define AVX512 target("avx512f,fma,prefer-vector-width=512")
+DEFINE_SWEEP(sweep_avx512, target("avx512f,fma,prefer-vector-width=512,tune=generic"))
+DEFINE_SWEEP(sweep_avx2, target("avx2,fma,tune=generic"))
+#endif
 #endif
 
-__attribute__((AVX512)) static void run_avx512(const HeatCpuTile *tile, double *scratch)
-{
-    run_either(tile, scratch);
-}
-
-__attribute__((target("avx2,fma"))) static void run_avx2(const HeatCpuTile *tile, double *scratch)
-{
-    run_either(tile, scratch);
-}
-#endif
-
-void heat_cpu_tile_run(const HeatCpuTile *tile, double *scratch)
+static Sweep *widest_sweep(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f")) {
-        run_avx512(tile, scratch);
-    } else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        run_avx2(tile, scratch);
-    } else {
-        run_either(tile, scratch);
+        return sweep_avx512;
     }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        return sweep_avx2;
+    }
+#endif
+    return sweep_plain;
+}
+
+void heat_cpu_tile_run(const HeatCpuTile *tile, double *scratch)
+{
+    if (tile->dims == 2) {
+        run(tile, widest_sweep(), 2, scratch);
+    } else {
+        run(tile, widest_sweep(), 3, scratch);
+    }
+#ifdef __x86_64__
     _mm_sfence(); /* stores that bypass the cache are not ordered by a barrier */
-#else
-    run_either(tile, scratch);
 #endif
 }

@@ -15,16 +15,16 @@ enum {
 };
 
 typedef struct {
-    HeatMaterialArgs body;
+    HeatStepArgs step;
     HeatBox box;
     int64_t first; /* where along x the first pair starts: on an even place in memory */
     int64_t length;
 } HeatMarchArgs;
 
-HEAT_INLINE HeatMarchArgs heat_march_plan(HeatMaterialArgs body, HeatBox box)
+HEAT_INLINE HeatMarchArgs heat_march_plan(HeatStepArgs step, HeatBox box)
 {
     const int64_t spare = heat_box_count(box) / 2 / HEAT_MARCH_ENOUGH_POINTS;
-    const HeatMarchArgs args = {body, box, box.lo[0] - ((body.layout.origin + box.lo[0]) & 1),
+    const HeatMarchArgs args = {step, box, box.lo[0] - ((step.body.layout.origin + box.lo[0]) & 1),
                                 heat_most(heat_least(spare, HEAT_MARCH_LONGEST), 1)};
     return args;
 }
@@ -59,30 +59,54 @@ HEAT_INLINE HeatPair heat_pair_load(HEAT_GLOBAL const double *field,
     return pair;
 }
 
-/* Adds the faces between each cell of `own` and the same cell of `other`. */
-HEAT_INLINE void heat_pair_add(const HeatMaterialArgs body, HEAT_GLOBAL const double *table,
-                               int axis, HeatPair own, HeatPair other, HeatBalance *balances,
-                               double *faces)
+/* A cell on its way to the next step. */
+typedef struct {
+    int kind;
+    double t, rate;
+    HeatBalance balance;
+    HeatUniformStep uniform;
+} HeatMarchCell;
+
+HEAT_INLINE HeatNeighbourCell heat_march_beside(const HeatMaterialArgs body,
+                                                HEAT_GLOBAL const double *table, int axis, int kind,
+                                                int other, double t)
 {
-    HEAT_UNROLL
-    for (int n = 0; n < 2; n++) {
-        faces[n] = heat_material_conductance(body, table, axis, own.kind[n], other.kind[n]);
-        balances[n] = heat_balance_add(balances[n], faces[n], other.t[n] - own.t[n]);
-    }
+    const HeatNeighbourCell neighbour = {other, t,
+                                         heat_material_conductance(body, table, axis, kind, other)};
+    return neighbour;
 }
 
-HEAT_INLINE void heat_pair_add_x(const HeatMaterialArgs body, HEAT_GLOBAL const double *field,
-                                 HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
-                                 int64_t at, HeatPair own, HeatBalance *balances)
+HEAT_INLINE HeatMarchCell heat_march_add(HeatMarchCell cell, const HeatStepArgs args, int axis,
+                                         HeatNeighbourCell low, HeatNeighbourCell high)
 {
-    const double west = heat_material_conductance(body, table, 0, own.kind[0], kinds[at - 1]);
-    const double middle = heat_material_conductance(body, table, 0, own.kind[0], own.kind[1]);
-    const double east = heat_material_conductance(body, table, 0, own.kind[1], kinds[at + 2]);
-    const HeatBalance none = {0, 0};
-    balances[0] = heat_balance_add(heat_balance_add(none, west, field[at - 1] - own.t[0]), middle,
-                                   own.t[1] - own.t[0]);
-    balances[1] = heat_balance_add(heat_balance_add(none, middle, own.t[0] - own.t[1]), east,
-                                   field[at + 2] - own.t[1]);
+    cell.balance = heat_balance_add(cell.balance, low.conductance, low.t - cell.t);
+    cell.balance = heat_balance_add(cell.balance, high.conductance, high.t - cell.t);
+    cell.uniform =
+        heat_uniform_step_add(cell.uniform, args, axis, cell.kind, cell.t, cell.rate, low, high);
+    return cell;
+}
+
+HEAT_INLINE void heat_pair_begin(const HeatStepArgs args, HEAT_GLOBAL const double *field,
+                                 HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
+                                 int64_t at, HeatPair own, HeatMarchCell *cells)
+{
+    const HeatMaterialArgs body = args.body;
+    HEAT_UNROLL
+    for (int n = 0; n < 2; n++) {
+        const double rate =
+            body.time_step * heat_inverse_capacity(body, table, HEAT_FORM_3D, 0, own.kind[n]);
+        const HeatMarchCell cell = {own.kind[n], own.t[n], rate, {0, 0}, {true, own.t[n]}};
+        cells[n] = cell;
+    }
+    const HeatNeighbourCell second =
+        heat_march_beside(body, table, 0, own.kind[0], own.kind[1], own.t[1]);
+    const HeatNeighbourCell first = {own.kind[0], own.t[0], second.conductance};
+    cells[0] = heat_march_add(
+        cells[0], args, 0,
+        heat_march_beside(body, table, 0, own.kind[0], kinds[at - 1], field[at - 1]), second);
+    cells[1] = heat_march_add(
+        cells[1], args, 0, first,
+        heat_march_beside(body, table, 0, own.kind[1], kinds[at + 2], field[at + 2]));
 }
 
 /* A pair may stick out of the box, at either end of a row. */
@@ -106,7 +130,7 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
 {
     const int last_axis = 1 + form % 2;
     const bool is_jacobi = form >= 2;
-    const HeatMaterialArgs body = args.body;
+    const HeatMaterialArgs body = args.step.body;
     const int64_t x = args.first + 2 * i;
     const int64_t start = args.box.lo[last_axis] + (last_axis == 2 ? k : j) * args.length;
     const int64_t stride = heat_layout_stride(body.layout, last_axis);
@@ -114,9 +138,11 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
                                 : heat_layout_at(body.layout, x, start, k);
     HeatPair behind = heat_pair_load(field, kinds, at - stride);
     HeatPair own = heat_pair_load(field, kinds, at);
-    HeatBalance balances[2] = {{0, 0}, {0, 0}};
-    double faces[2]; /* along the march */
-    heat_pair_add(body, table, last_axis, own, behind, balances, faces);
+    double faces[2]; /* between those two */
+    HEAT_UNROLL
+    for (int n = 0; n < 2; n++) {
+        faces[n] = heat_material_conductance(body, table, last_axis, own.kind[n], behind.kind[n]);
+    }
     HEAT_NO_UNROLL
     for (int left = (int)heat_least(args.length, args.box.hi[last_axis] - start); left > 0;
          left--) {
@@ -125,24 +151,30 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
             HEAT_PREFETCH(field + (at + HEAT_MARCH_FORESIGHT * stride));
             HEAT_PREFETCH(kinds + (at + HEAT_MARCH_FORESIGHT * stride));
         }
-        heat_pair_add_x(body, field, kinds, table, at, own, balances);
-        HEAT_UNROLL
-        for (int side = 0; side < 2 * (last_axis - 1); side++) {
-            double unused[2];
-            const HeatPair beside =
-                heat_pair_load(field, kinds, side ? at + body.layout.row : at - body.layout.row);
-            heat_pair_add(body, table, 1, own, beside, balances, unused);
+        HeatMarchCell cells[2];
+        heat_pair_begin(args.step, field, kinds, table, at, own, cells);
+        if (last_axis == 2) {
+            const HeatPair low = heat_pair_load(field, kinds, at - body.layout.row);
+            const HeatPair high = heat_pair_load(field, kinds, at + body.layout.row);
+            HEAT_UNROLL
+            for (int n = 0; n < 2; n++) {
+                cells[n] = heat_march_add(
+                    cells[n], args.step, 1,
+                    heat_march_beside(body, table, 1, own.kind[n], low.kind[n], low.t[n]),
+                    heat_march_beside(body, table, 1, own.kind[n], high.kind[n], high.t[n]));
+            }
         }
+        HeatTwoDoubles t;
         HEAT_UNROLL
         for (int n = 0; n < 2; n++) {
-            balances[n] = heat_balance_add(balances[n], faces[n], behind.t[n] - own.t[n]);
+            const HeatNeighbourCell low = {behind.kind[n], behind.t[n], faces[n]};
+            const HeatNeighbourCell high =
+                heat_march_beside(body, table, last_axis, own.kind[n], ahead.kind[n], ahead.t[n]);
+            const HeatMarchCell cell = heat_march_add(cells[n], args.step, last_axis, low, high);
+            t.of[n] = heat_material_update(body, table, power, HEAT_FORM_3D, at + n, cell.kind,
+                                           cell.t, cell.balance, cell.uniform, is_jacobi);
+            faces[n] = high.conductance;
         }
-        heat_pair_add(body, table, last_axis, own, ahead, balances, faces);
-        const HeatTwoDoubles t = {
-            {heat_material_update(body, table, power, HEAT_FORM_3D, at, own.kind[0], own.t[0],
-                                  balances[0], is_jacobi),
-             heat_material_update(body, table, power, HEAT_FORM_3D, at + 1, own.kind[1], own.t[1],
-                                  balances[1], is_jacobi)}};
         heat_pair_store(next, at, t, x >= args.box.lo[0], x + 1 < args.box.hi[0]);
         behind = own;
         own = ahead;

@@ -8,6 +8,7 @@
 
 #include "offload/kernels/conduction.h"
 #include "offload/kernels/faces.h"
+#include "offload/kernels/stencil.h"
 
 /* In the tabulated format, the table holds W/K by [axis][kind][kind], and then by kind 1 / (J/K)
  * and J/K. In the assembled one, which is HEAT_FORM_FACES, it holds a plane of W/K for each axis,
@@ -108,48 +109,134 @@ HEAT_INLINE HeatBalance heat_material_exchange(const HeatMaterialArgs args,
     return balance;
 }
 
+typedef struct {
+    HeatMaterialArgs body;
+    double centres[3][2];   /* those of stencil.h, beside the low wall and the high one */
+    int64_t surface_stride; /* 2 in a list where each cell has an entry after it to end its faces */
+} HeatStepArgs;
+
+/* A cell is ordinary if each neighbour is of its own kind or beyond a wall. In the tabulated format
+ * its explicit step is that of stencil.h, in every kernel, so the blocked ones give the same bits.
+ */
+typedef struct {
+    bool is_ordinary;
+    double next;
+} HeatUniformStep;
+
+typedef struct {
+    int kind;
+    double t, conductance;
+} HeatNeighbourCell;
+
+HEAT_INLINE HeatUniformStep heat_uniform_step_begin(bool may_be_ordinary, double t)
+{
+    const HeatUniformStep step = {may_be_ordinary, t};
+    return step;
+}
+
+/* Adds one axis, in their order. `rate` is the time step over the cell's capacity. */
+HEAT_INLINE HeatUniformStep heat_uniform_step_add(HeatUniformStep step, const HeatStepArgs args,
+                                                  int axis, int kind, double t, double rate,
+                                                  HeatNeighbourCell low, HeatNeighbourCell high)
+{
+    const bool low_is_wall = low.kind == args.body.kinds - 1;
+    const bool high_is_wall = high.kind == args.body.kinds - 1;
+    const double unless_low = high_is_wall ? args.centres[axis][1] : -2.0;
+    const double centre = low_is_wall ? args.centres[axis][0] : unless_low;
+    const double weight = rate * (low_is_wall ? high.conductance : low.conductance);
+    step.is_ordinary &= (low_is_wall | (low.kind == kind)) & (high_is_wall | (high.kind == kind));
+    step.next = heat_uniform_add(step.next, weight, centre, t, low.t, high.t);
+    return step;
+}
+
+HEAT_INLINE HeatNeighbourCell heat_neighbour(const HeatMaterialArgs args,
+                                             HEAT_GLOBAL const double *field,
+                                             HEAT_GLOBAL const uint8_t *kinds,
+                                             HEAT_GLOBAL const double *table, int64_t at, int side)
+{
+    const int64_t other = heat_beyond(args.layout, side, at);
+    const HeatNeighbourCell neighbour = {
+        kinds[other], field[other],
+        heat_material_conductance(args, table, side / 2, kinds[at], kinds[other])};
+    return neighbour;
+}
+
 /* The next temperature of a cell of this kind, which is now at `t`. */
 HEAT_INLINE double heat_material_update(const HeatMaterialArgs args,
                                         HEAT_GLOBAL const double *table,
                                         HEAT_GLOBAL const double *power, int form, int64_t at,
-                                        int kind, double t, HeatBalance balance, bool is_jacobi)
+                                        int kind, double t, HeatBalance balance,
+                                        HeatUniformStep uniform, bool is_jacobi)
 {
-    const double flow = args.has_power ? balance.flow + power[at] : balance.flow;
     if (is_jacobi) {
+        const double flow = args.has_power ? balance.flow + power[at] : balance.flow;
         return t + flow / (balance.conductance > 0 ? balance.conductance : (double)INFINITY);
     }
-    return fma(args.time_step * heat_inverse_capacity(args, table, form, at, kind), flow, t);
+    const double rate = args.time_step * heat_inverse_capacity(args, table, form, at, kind);
+    const double general = fma(rate, balance.flow, t);
+    const double conducted = uniform.is_ordinary ? uniform.next : general;
+    return args.has_power ? fma(rate, power[at], conducted) : conducted;
 }
 
-/* The power is in watts. The form is 1 for a Jacobi sweep, plus 2 in the assembled format. */
+/* The same from the arrays, with no regard to the surface. */
+HEAT_INLINE double heat_material_next(const HeatStepArgs args, HEAT_GLOBAL const double *field,
+                                      HEAT_GLOBAL const uint8_t *kinds,
+                                      HEAT_GLOBAL const double *table,
+                                      HEAT_GLOBAL const double *power, int form, int64_t at,
+                                      bool is_jacobi)
+{
+    const HeatMaterialArgs body = args.body;
+    const int kind = kinds[at];
+    const double t = field[at];
+    HeatUniformStep uniform = heat_uniform_step_begin(form != HEAT_FORM_FACES, t);
+    if (form != HEAT_FORM_FACES && !is_jacobi) {
+        const double rate = body.time_step * heat_inverse_capacity(body, table, form, at, kind);
+        HEAT_UNROLL
+        for (int axis = 0; axis < heat_form_sides(form) / 2; axis++) {
+            uniform =
+                heat_uniform_step_add(uniform, args, axis, kind, t, rate,
+                                      heat_neighbour(body, field, kinds, table, at, 2 * axis),
+                                      heat_neighbour(body, field, kinds, table, at, 2 * axis + 1));
+        }
+    }
+    const HeatBalance none = {0, 0};
+    const HeatBalance balance =
+        heat_conduct(none, body, field, kinds, table, form, heat_listed_cell(at));
+    return heat_material_update(body, table, power, form, at, kind, t, balance, uniform, is_jacobi);
+}
+
+/* The power is in watts. Forms 0 and 1 are the tabulated steps in 2D and 3D, and 2 is the sweep.
+ * The assembled step and sweep follow. */
 #define HEAT_MATERIAL_STEP_ARRAYS(IN, OUT) \
     HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, power) OUT(double, next)
-HEAT_FAMILY(material_steps, HeatMaterialArgs, HEAT_MATERIAL_STEP_ARRAYS)
+HEAT_FAMILY(material_steps, HeatStepArgs, HEAT_MATERIAL_STEP_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    const int general = form >= 2 ? HEAT_FORM_FACES : HEAT_FORM_3D;
-    const HeatBalance balance = heat_material_conduction(args, field, kinds, table, general, at);
-    next[at] = heat_material_update(args, table, power, general, at, kinds[at], field[at], balance,
-                                    form % 2);
+    const int64_t at = heat_layout_at(args.body.layout, i, j, k);
+    const int general = form == 0 ? HEAT_FORM_2D : form < 3 ? HEAT_FORM_3D : HEAT_FORM_FACES;
+    next[at] =
+        heat_material_next(args, field, kinds, table, power, general, at, form == 2 || form == 4);
 }
-HEAT_FORM(material_step, material_steps, 0)
-HEAT_FORM(material_sweep, material_steps, 1)
-HEAT_FORM(assembled_step, material_steps, 2)
-HEAT_FORM(assembled_sweep, material_steps, 3)
+HEAT_FORM(material_step_2d, material_steps, 0)
+HEAT_FORM(material_step_3d, material_steps, 1)
+HEAT_FORM(material_sweep, material_steps, 2)
+HEAT_FORM(assembled_step, material_steps, 3)
+HEAT_FORM(assembled_sweep, material_steps, 4)
 
 /* Point i is a surface cell, here and in the next kernel. */
 #define HEAT_SURFACE_STEP_ARRAYS(IN, OUT) \
     HEAT_MATERIAL_STEP_ARRAYS(IN, OUT) HEAT_SURFACE_ARRAYS(IN, OUT)
-HEAT_POINT(surface_step, HeatMaterialArgs, HEAT_SURFACE_STEP_ARRAYS)
+HEAT_POINT(surface_step, HeatStepArgs, HEAT_SURFACE_STEP_ARRAYS)
 {
-    const int64_t at = cells[i].at;
-    const int general = heat_general_form(args);
-    HeatBalance balance = heat_material_conduction(args, field, kinds, table, general, at);
-    const HeatBalance exchange = heat_material_exchange(args, field, cells, faces, laws, i);
+    const HeatMaterialArgs body = args.body;
+    const int64_t n = i * args.surface_stride;
+    const int64_t at = cells[n].at;
+    const int general = heat_general_form(body);
+    HeatBalance balance = heat_material_conduction(body, field, kinds, table, general, at);
+    const HeatBalance exchange = heat_material_exchange(body, field, cells, faces, laws, n);
     balance.flow += exchange.flow;
     balance.conductance += exchange.conductance;
-    next[at] = heat_material_update(args, table, power, general, at, kinds[at], field[at], balance,
-                                    args.is_jacobi);
+    next[at] = heat_material_update(body, table, power, general, at, kinds[at], field[at], balance,
+                                    heat_uniform_step_begin(false, 0), body.is_jacobi);
 }
 
 /* Tally: the heat flow into the body. */

@@ -38,16 +38,17 @@
     X(peek,                    HeatPeekArgs,       2, 3, HEAT_MAX) \
     X(wall_flow,               HeatWallFlowArgs,   1, 1, HEAT_SUM) \
     X(wall_range,              HeatWallFlowArgs,   1, 2, HEAT_MAX) \
-    X(material_step,           HeatMaterialArgs,   4, 0, HEAT_SUM) \
-    X(material_sweep,          HeatMaterialArgs,   4, 0, HEAT_SUM) \
-    X(assembled_step,          HeatMaterialArgs,   2, 0, HEAT_SUM) \
-    X(assembled_sweep,         HeatMaterialArgs,   2, 0, HEAT_SUM) \
+    X(material_step_2d,        HeatStepArgs,       4, 0, HEAT_SUM) \
+    X(material_step_3d,        HeatStepArgs,       4, 0, HEAT_SUM) \
+    X(material_sweep,          HeatStepArgs,       4, 0, HEAT_SUM) \
+    X(assembled_step,          HeatStepArgs,       2, 0, HEAT_SUM) \
+    X(assembled_sweep,         HeatStepArgs,       2, 0, HEAT_SUM) \
     X(march_step_2d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_step_3d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_sweep_2d,          HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_sweep_3d,          HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(material_rates,          HeatRatesArgs,      1, 3, HEAT_MAX) \
-    X(surface_step,            HeatMaterialArgs,   1, 0, HEAT_SUM) \
+    X(surface_step,            HeatStepArgs,       1, 0, HEAT_SUM) \
     X(surface_flow,            HeatMaterialArgs,   1, 1, HEAT_SUM) \
     X(surface_range,           HeatMaterialArgs,   1, 2, HEAT_MAX) \
     X(surface_book,            HeatMaterialArgs,   1, 0, HEAT_SUM) \
@@ -69,7 +70,7 @@ typedef enum {
 /* Where each family begins. The table lists its forms in order. */
 enum {
     HEAT_FAMILY_sweep = HEAT_KERNEL_sweep_2d,
-    HEAT_FAMILY_material_steps = HEAT_KERNEL_material_step,
+    HEAT_FAMILY_material_steps = HEAT_KERNEL_material_step_2d,
     HEAT_FAMILY_march = HEAT_KERNEL_march_step_2d,
     HEAT_FAMILY_relax = HEAT_KERNEL_relax_2d,
     HEAT_FAMILY_cell_residuals = HEAT_KERNEL_cell_residual,

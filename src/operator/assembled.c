@@ -86,8 +86,8 @@ static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
 {
     (void)part;
     const HeatStoredStep *step = context;
-    HeatLaunch *launch = HEAT_LAUNCH_OF_FORM(material_steps, 2 + step->args.is_jacobi, &step->args,
-                                             box, HEAT_STEP_OF(step));
+    HeatLaunch *launch = HEAT_LAUNCH_OF_FORM(material_steps, 3 + step->args.body.is_jacobi,
+                                             &step->args, box, HEAT_STEP_OF(step));
     launch->queue = queue;
     heat_device_launch(step->op->domain->device, launch);
 }

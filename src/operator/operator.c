@@ -1,5 +1,6 @@
 #include "operator/format.h"
 #include "operator/ledger.h"
+#include "operator/ordinary.h"
 #include "operator/uniform.h"
 
 bool heat_operator_will_be_uniform(const HeatCase *problem)
@@ -45,6 +46,7 @@ void heat_operator_destroy(HeatOperator *op)
         heat_ledger_destroy(op);
         heat_power_destroy(&op->power);
         heat_surface_destroy(&op->surface);
+        heat_ordinary_destroy(op);
         heat_device_free(op->domain->device, &op->table.span);
         heat_device_free(op->domain->device, &op->kinds.span);
         heat_device_free(op->domain->device, &op->assembly.properties.span);

@@ -36,6 +36,14 @@ typedef struct {
     double *entries;
 } HeatLedger;
 
+/* What a tabulated explicit step leaves to the uniform arithmetic: see ordinary.h. */
+typedef struct {
+    double centres[3][2];
+    bool *is_ordinary; /* of each surface cell; NULL if none is */
+    int64_t other_count;
+    HEAT_ARRAY(HeatSurfaceCell) others; /* each followed by an entry that ends its faces */
+} HeatOrdinary;
+
 /* What the assembled format makes its table of. */
 typedef struct {
     HeatAssemblyArgs args;
@@ -57,6 +65,7 @@ typedef struct {
     HeatMaterialArgs args; /* how to read those two */
     HeatAssembly assembly;
     HeatSurface surface;
+    HeatOrdinary ordinary;
     HeatPower power;
     HeatLedger ledger;
     double start, end; /* of the step under way */

@@ -2,6 +2,8 @@
 
 #include "operator/ledger.h"
 
+#include <string.h>
+
 HeatStatus heat_stored_create(HeatOperator *op, HeatSource stored_kinds, double time,
                               HeatError *error)
 {
@@ -33,17 +35,37 @@ HeatMaterialArgs heat_operator_args(const HeatOperator *op)
     return args;
 }
 
+HeatStoredStep heat_stored_step_of(const HeatOperator *op, HeatWeights weights,
+                                   HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
+{
+    HeatStoredStep step = {op, {.body = heat_operator_args(op)}, from, to};
+    step.args.body.is_jacobi = weights.is_jacobi;
+    step.args.body.time_step = weights.time_step;
+    step.args.surface_stride = op->ordinary.is_ordinary ? 2 : 1;
+    memcpy(step.args.centres, op->ordinary.centres, sizeof step.args.centres);
+    return step;
+}
+
+void heat_stored_finish_step(const HeatStoredStep *step)
+{
+    const HeatOperator *op = step->op;
+    HeatSurface listed = op->surface;
+    if (op->ordinary.is_ordinary) {
+        listed.cell_count = op->ordinary.other_count;
+        listed.device_cells = op->ordinary.others;
+    }
+    HEAT_LAUNCH(op->domain->device, surface_step, &step->args, heat_surface_box(&listed),
+                HEAT_STEP_OF(step), HEAT_SURFACE_OF(&listed));
+}
+
 void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(double) from,
                       HEAT_ARRAY(double) to,
                       void (*launch_cells)(void *context, HeatBox box, HeatQueue queue, int part))
 {
-    HeatStoredStep step = {op, heat_operator_args(op), from, to};
-    step.args.is_jacobi = weights.is_jacobi;
-    step.args.time_step = weights.time_step;
+    HeatStoredStep step = heat_stored_step_of(op, weights, from, to);
     const HeatOverlap overlap = {launch_cells, &step, op->domain->solved, {HEAT_PLAIN_GRAIN, 1, 1}};
     heat_halo_overlap(op->domain->halo, from.span, &overlap);
-    HEAT_LAUNCH(op->domain->device, surface_step, &step.args, heat_surface_box(&op->surface),
-                HEAT_STEP_OF(&step), HEAT_SURFACE_OF(&op->surface));
+    heat_stored_finish_step(&step);
 }
 
 void heat_stored_peek(const HeatOperator *op, HEAT_ARRAY(double) field, HEAT_ARRAY(double) before,

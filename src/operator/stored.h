@@ -13,9 +13,15 @@
 
 typedef struct {
     const HeatOperator *op;
-    HeatMaterialArgs args;
+    HeatStepArgs args;
     HEAT_ARRAY(double) from, to;
 } HeatStoredStep;
+
+HeatStoredStep heat_stored_step_of(const HeatOperator *op, HeatWeights weights,
+                                   HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
+
+/* Queues what follows a step's kernel over the cells. */
+void heat_stored_finish_step(const HeatStoredStep *step);
 
 /* Takes one step: `launch_cells`, whose context is a HeatStoredStep, and then the surface. */
 void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(double) from,

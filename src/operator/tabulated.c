@@ -1,6 +1,8 @@
 /* The operator's tabulated format, for equal cells whose properties are constant: a table of the
  * conductances between kinds. */
+#include "operator/ordinary.h"
 #include "operator/stored.h"
+#include "operator/uniform.h"
 
 #include <stdlib.h>
 
@@ -38,7 +40,16 @@ static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time,
         }
     }
     free(table);
+    if (error->status == HEAT_OK && op->domain->problem->solve.method == HEAT_EXPLICIT) {
+        heat_ordinary_create(op, error);
+    }
     return heat_domain_agree(op->domain, error);
+}
+
+static HeatStatus prepare_field(const HeatOperator *op, HEAT_ARRAY(double) field, HeatError *error)
+{
+    const bool is_explicit = op->domain->problem->solve.method == HEAT_EXPLICIT;
+    return is_explicit ? heat_uniform_write_walls(op, field, error) : error->status;
 }
 
 static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
@@ -49,11 +60,12 @@ static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
     const int dims = step->op->domain->block.dims;
     const bool is_cpu = device->info.is_host_memory && !device->info.is_gpu;
     const bool marches = dims > 1 && !is_cpu && !heat_box_is_empty(box);
+    const bool is_jacobi = step->args.body.is_jacobi;
     const HeatMarchArgs march = heat_march_plan(step->args, box);
     HeatLaunch *launch =
-        marches ? HEAT_LAUNCH_OF_FORM(march, 2 * step->args.is_jacobi + (dims == 3), &march,
+        marches ? HEAT_LAUNCH_OF_FORM(march, 2 * is_jacobi + (dims == 3), &march,
                                       heat_march_points(march, dims), HEAT_STEP_OF(step))
-                : HEAT_LAUNCH_OF_FORM(material_steps, step->args.is_jacobi, &step->args, box,
+                : HEAT_LAUNCH_OF_FORM(material_steps, is_jacobi ? 2 : dims == 3, &step->args, box,
                                       HEAT_STEP_OF(step));
     launch->queue = queue;
     heat_device_launch(device, launch);
@@ -67,6 +79,7 @@ static void take_step(const HeatOperator *op, HeatWeights weights, int steps,
 }
 
 const HeatFormat heat_format_tabulated = {.create = create,
+                                          .prepare_field = prepare_field,
                                           .step = take_step,
                                           .measure_step = heat_stored_measure_step,
                                           .peek = heat_stored_peek,

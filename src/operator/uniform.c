@@ -7,10 +7,15 @@
 
 static const int64_t FAR = 1 << 20; /* beyond any ghost */
 
+static bool is_constant_and_linear(const HeatWall *wall)
+{
+    return !(heat_boundary_uses(wall) & HEAT_USES_T) && !heat_boundary_radiates(wall);
+}
+
 bool heat_case_is_uniform(const HeatCase *problem)
 {
     for (int wall = 0; wall < HEAT_WALL_COUNT; wall++) {
-        if (heat_boundary_uses(&problem->walls[wall]) & HEAT_USES_T) {
+        if (!is_constant_and_linear(&problem->walls[wall])) {
             return false;
         }
     }
@@ -29,7 +34,14 @@ static double conductance(const HeatCase *problem, int axis)
     return heat_face_conductance(problem, 0, 0, axis);
 }
 
-/* A wall's conductance over that. */
+bool heat_uniform_holds_wall(const HeatCase *problem, int wall)
+{
+    return heat_boundary_is_open(&problem->walls[wall]) &&
+           is_constant_and_linear(&problem->walls[wall]) && conductance(problem, wall / 2) > 0 &&
+           heat_box_extent(heat_domain_unknowns(&problem->grid), wall / 2) > 1;
+}
+
+/* A wall's conductance over that of a face. */
 static double wall_ratio(const HeatCase *problem, int wall)
 {
     const HeatWall *at = &problem->walls[wall];
@@ -61,7 +73,7 @@ static double conductance_sum(const HeatCase *problem, int places, double wall_s
     return sum;
 }
 
-static HeatUniformArgs stencil_of(const HeatDomain *domain, HeatWeights weights)
+HeatUniformArgs heat_uniform_stencil(const HeatDomain *domain, HeatWeights weights)
 {
     const HeatCase *problem = domain->as_given->problem;
     const HeatGrid *grid = &domain->problem->grid;
@@ -145,8 +157,8 @@ static void find_rates(const HeatOperator *op, HEAT_ARRAY(double) field, double 
 
 /* What the cells of `part`, just outside a wall, hold: the flow into a cell at 0 degrees, over the
  * conductance between cells. Deep ghosts reach across periodic walls, so indices wrap. */
-static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part, double *values,
-                              HeatError *error)
+static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part, bool checks,
+                              double *values, HeatError *error)
 {
     const HeatCase *problem = boundaries->problem;
     const int64_t *count = problem->grid.count;
@@ -158,28 +170,34 @@ static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part
                            (k + count[2]) % count[2]};
         cell[axis] = wall % 2 ? count[axis] - 1 : 0;
         const HeatFace face = heat_boundary_face(boundaries, wall, cell, wall, 0, 0);
-        HEAT_TRY(heat_boundary_check(problem, face, law, cell, error));
+        HEAT_TRY(checks ? heat_boundary_check(problem, face, law, cell, error) : HEAT_OK);
         const double supplied = 2 * ((face.supply + law.supply) * face.area) /
                                 (face.inner + law.convection * face.area);
-        *values++ = face.inner > 0 ? ratio * (face.temperature + law.temperature) + supplied : 0;
+        const double value = ratio * (face.temperature + law.temperature) + supplied;
+        *values++ = face.inner > 0 && (checks || isfinite(value)) ? value : 0;
     }
     return HEAT_OK;
 }
 
-static HeatStatus write_walls(const HeatOperator *op, HEAT_ARRAY(double) field, HeatError *error)
+/* The tabulated format has checked the values of its surface, and the rest do not matter. */
+HeatStatus heat_uniform_write_walls(const HeatOperator *op, HEAT_ARRAY(double) field,
+                                    HeatError *error)
 {
+    const bool is_all = op->format == &heat_format_uniform;
     HeatDomain *domain = op->domain->as_given;
     const HeatCase *problem = domain->problem;
     HeatBoundaries boundaries = {0};
     heat_boundaries_create(problem, &boundaries, error);
     for (int wall = 0; wall < HEAT_WALL_COUNT && problem->grid.type == HEAT_GRID_CELLS; wall++) {
-        if (!heat_boundary_is_open(&problem->walls[wall])) {
+        if (is_all ? !heat_boundary_is_open(&problem->walls[wall])
+                   : !heat_uniform_holds_wall(problem, wall)) {
             continue;
         }
         const HeatBox layer = heat_domain_wall_layer(&problem->grid, wall, domain->block.stored);
         double *values = heat_allocate(heat_stream_buffer_cells(layer), sizeof *values, error);
         HEAT_FOR_PARTS (layer, part) {
-            if (error->status == HEAT_OK && !sample_wall(&boundaries, wall, part, values, error)) {
+            if (error->status == HEAT_OK &&
+                !sample_wall(&boundaries, wall, part, is_all, values, error)) {
                 heat_block_write(domain->device, &domain->block, field.span, 8, part, values);
             }
         }
@@ -201,7 +219,7 @@ static Work work_of(const HeatOperator *op, HeatWeights weights, int steps, HEAT
     const HeatDomain *domain = op->domain;
     const bool rescales = op->uniform.is_rescaled && weights.is_jacobi;
     return (Work){.device = domain->device,
-                  .pass = {.stencil = stencil_of(domain, weights),
+                  .pass = {.stencil = heat_uniform_stencil(domain, weights),
                            .dims = domain->block.dims,
                            .steps = steps,
                            .shape = op->plan.shape,
@@ -272,7 +290,7 @@ static void peek(const HeatOperator *op, HEAT_ARRAY(double) field, HEAT_ARRAY(do
 {
     (void)before;
     const HeatDomain *domain = op->domain;
-    const HeatPeekArgs args = {stencil_of(domain, (HeatWeights){.is_jacobi = true}),
+    const HeatPeekArgs args = {heat_uniform_stencil(domain, (HeatWeights){.is_jacobi = true}),
                                heat_layout_dense(heat_grid_box(&domain->problem->grid)), level};
     HEAT_REDUCE(domain->device, tallies, peek, &args, box, .now = field,
                 .scales = op->uniform.scales);
@@ -319,7 +337,7 @@ static void surface_range(const HeatOperator *op, HEAT_ARRAY(double) field, doub
 }
 
 const HeatFormat heat_format_uniform = {.create = create,
-                                        .prepare_field = write_walls,
+                                        .prepare_field = heat_uniform_write_walls,
                                         .step = take_steps,
                                         .measure_step = measure_step,
                                         .peek = peek,

@@ -9,6 +9,16 @@
 /* One material, no source, and walls that are linear and constant in time. */
 bool heat_case_is_uniform(const HeatCase *problem);
 
+/* Whether a wall is open, and one that the tabulated format can leave to the ghosts too. */
+bool heat_uniform_holds_wall(const HeatCase *problem, int wall);
+
+/* As heat_operator_prepare_field, for either format. */
+HeatStatus heat_uniform_write_walls(const HeatOperator *op, HEAT_ARRAY(double) field,
+                                    HeatError *error);
+
+/* Of the first material, in the domain as solved. */
+HeatUniformArgs heat_uniform_stencil(const HeatDomain *domain, HeatWeights weights);
+
 /* Queues a pass with no exchange of halos, to time it. Not collective. */
 void heat_uniform_rehearse(const HeatOperator *op, HeatWeights weights, const HeatTiling *tiling,
                            HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);

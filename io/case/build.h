@@ -27,6 +27,7 @@ HeatStatus heat_build_sources(const HeatBuilder *builder);
 HeatStatus heat_build_fit(const HeatBuilder *builder); /* till then a fitted grid has one cell */
 HeatStatus heat_build_initial(const HeatBuilder *builder);
 HeatStatus heat_build_probes(const HeatBuilder *builder);
+HeatStatus heat_build_monitors(const HeatBuilder *builder);
 HeatStatus heat_build_output(const HeatBuilder *builder);
 HeatStatus heat_build_check_kinds(const HeatBuilder *builder);
 HeatStatus heat_build_check_header(const HeatBuilder *builder);
@@ -50,7 +51,8 @@ double *heat_build_faces(const HeatBuilder *builder, const HeatYamlNode *node, i
 /* Refines the grid, and checks its size. */
 HeatStatus heat_build_finish_grid(const HeatBuilder *builder);
 
-/* A part of heat_build_output, given its section. */
+/* Parts of heat_build_output, given its section. */
+HeatStatus heat_build_history(const HeatBuilder *builder, const HeatYamlNode *output);
 HeatStatus heat_build_frames(const HeatBuilder *builder, const HeatYamlNode *output);
 
 /* All of the above. */

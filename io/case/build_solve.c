@@ -68,14 +68,14 @@ HeatStatus heat_build_output(const HeatBuilder *builder)
     const HeatYamlNode *section = heat_yaml_find(builder->root, "output");
     const bool fields = heat_build_number(section, "fields", true) != 0;
     const bool can_draw = heat_picture_is_available();
-    const double history_every = takes_cheap_steps(problem->solve.method) ? 1000 : 1;
+    const bool image = heat_build_number(section, "image", can_draw) != 0;
     problem->output = (HeatOutput){
-        .every = (int64_t)heat_build_number(section, "every", 0),
-        .interval = heat_build_number(section, "interval", 0),
-        .history_every = (int64_t)heat_build_number(section, "history_every", history_every),
+        .due[HEAT_FRAMES] = {.every = (int64_t)heat_build_number(section, "every", 0),
+                             .interval = heat_build_number(section, "interval", 0)},
+        .history_image = image && can_draw && problem->monitor_count > 0,
         .fields = fields,
         .energy = heat_build_number(section, "energy", false) != 0,
-        .image = fields && heat_build_number(section, "image", can_draw) != 0,
+        .image = fields && image,
         .csv = heat_build_number(section, "csv", false) != 0,
         .heat_flux = heat_build_number(section, "heat_flux", false) != 0,
     };
@@ -87,6 +87,10 @@ HeatStatus heat_build_output(const HeatBuilder *builder)
         return heat_build_refuse(builder, heat_yaml_find(section, "csv"),
                                  "result.csv is for 1D and 2D cases");
     }
-    HEAT_TRY(refuse_if_steady(builder, heat_yaml_find(section, "interval")));
+    static const char *const timed[] = {"interval", "history_interval", "history_times"};
+    for (int n = 0; n < HEAT_LENGTH(timed); n++) {
+        HEAT_TRY(refuse_if_steady(builder, heat_yaml_find(section, timed[n])));
+    }
+    HEAT_TRY(heat_build_history(builder, section));
     return heat_build_frames(builder, section);
 }

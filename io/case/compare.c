@@ -51,11 +51,11 @@ HeatStatus heat_case_compare(const HeatYamlNode *root, const HeatYamlNode *store
             while (top->parent) {
                 top = top->parent;
             }
-            return heat_yaml_refuse(found, error,
-                                    "%s %s; a restart may change only solve, probes and output",
-                                    top == stored ? "is missing now, but is in the case of"
-                                                  : "differs from the case of",
-                                    stored->file);
+            return heat_yaml_refuse(
+                found, error, "%s %s; a restart may change only solve, probes, monitors and output",
+                top == stored ? "is missing now, but is in the case of"
+                              : "differs from the case of",
+                stored->file);
         }
     }
     return HEAT_OK;

@@ -152,6 +152,16 @@ static const HeatKey solve_keys[] = {
     {0},
 };
 
+/* In the order of HeatMonitorType. */
+static const HeatKey monitor_keys[] = {
+    {"max", "of a material, a named region or source, or all", HEAT_VALUE_TEXT, .rivals = 1},
+    {"min", "of the same", HEAT_VALUE_TEXT, .rivals = 1},
+    {"mean", "of the same, by volume", HEAT_VALUE_TEXT, .rivals = 1},
+    {"heat_flow", "W into the body through a wall or surrounding", HEAT_VALUE_TEXT, .rivals = 1},
+    {"extent_above", "the box around this isotherm, m", HEAT_VALUE_REAL, .rivals = 1},
+    {0},
+};
+
 static const HeatKey frame_keys[] = {
     {"stride", "show every so many cells, one or one per axis (1)", WHOLE(1, MAX_AXIS),
      .per_axis = true},
@@ -164,10 +174,13 @@ static const HeatKey output_keys[] = {
     {"every", "steps between frames", WHOLE(0, HEAT_MAX_STEPS), .rivals = 1},
     {"interval", "simulated seconds between frames", HEAT_VALUE_POSITIVE, .rivals = 1},
     {"frames", "makes them light, only to be viewed", .keys = frame_keys},
-    {"history_every", "steps between lines of history.csv", WHOLE(1, HEAT_MAX_STEPS)},
+    {"history_every", "steps between lines of history.csv", WHOLE(1, HEAT_MAX_STEPS), .rivals = 2},
+    {"history_interval", "simulated seconds between them", HEAT_VALUE_POSITIVE, .rivals = 2},
+    {"history_times", "their times, s", .item = &(const HeatKey){.value = HEAT_VALUE_NOT_NEGATIVE},
+     .rivals = 2},
     {"fields", "write result.h5 and the picture (true)", .value = HEAT_VALUE_FLAG},
     {"energy", "explicit keeps an energy balance (false)", .value = HEAT_VALUE_FLAG},
-    {"image", "write result.png (true)", .value = HEAT_VALUE_FLAG},
+    {"image", "write result.png and history.png (true)", .value = HEAT_VALUE_FLAG},
     {"csv", "write result.csv, in 1D and 2D (false)", .value = HEAT_VALUE_FLAG},
     {"heat_flux", "add the heat flux to the fields (false)", .value = HEAT_VALUE_FLAG},
     {0},
@@ -190,6 +203,7 @@ static const HeatKey case_keys[] = {
     {"solve", .keys = solve_keys, .may_change = true},
     {"probes", .may_change = true, .entry = &(const HeatKey){
         .meaning = "a point, m", .value = HEAT_VALUE_REAL, .per_axis = true}},
+    {"monitors", .may_change = true, .entry = &(const HeatKey){.keys = monitor_keys}},
     {"output", .keys = output_keys, .may_change = true},
     {HEAT_FILES_KEY, .value = HEAT_VALUE_TEXT, .may_change = true},
     {0},

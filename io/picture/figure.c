@@ -1,7 +1,7 @@
 #include "io/picture/figure.h"
 
 #include "base/text.h"
-#include "io/picture/font.h"
+#include "io/picture/axes.h"
 #include "io/picture/plot.h"
 
 #include <inttypes.h>
@@ -14,22 +14,11 @@ enum {
     SLENDER = 80, /* a side shorter than this is stretched to STRETCHED */
     STRETCHED = 200,
     LEAST_WIDTH = 900,
-    MARGIN = 40,
-    HEADING = 140,
     PANEL_HEADING = 36,
-    FOOT = 110,
-    TICK = 7,
-    GAP = 16,
     BAR_WIDTH = 26,
-    LEAST_BAR_HEIGHT = 240,
-    TICKS_APART = 56
+    LEAST_BAR_HEIGHT = 240
 };
 
-static const HeatFont title_font = {.height = 26, .weight = 3.4, .ink = {{24, 24, 34}}};
-static const HeatFont name_font = {.height = 16, .weight = 2, .ink = {{40, 42, 52}}};
-static const HeatFont note_font = {.height = 15, .weight = 1.8, .ink = {{92, 96, 108}}};
-static const HeatColour rule = {{120, 124, 134}};
-static const HeatColour faint = {{228, 230, 234}};
 static const char *const axis_names[] = {"x (m)", "y (m)", "z (m)"};
 
 typedef struct {
@@ -71,70 +60,11 @@ HeatFigureLayout heat_figure_lay_out(const HeatGrid *grid)
     return layout;
 }
 
-static int widest_label(const HeatTicks *ticks)
-{
-    double widest = 0;
-    for (int n = 0; n < ticks->count; n++) {
-        widest = fmax(widest, heat_font_measure(note_font, ticks->label[n]));
-    }
-    return (int)ceil(widest);
-}
-
-/* As many as there is room for, side by side. */
-static HeatTicks ticks_across(HeatValueRange range, int width)
-{
-    int parts = width / TICKS_APART;
-    HeatTicks ticks = heat_ticks_choose(range, parts);
-    while (parts > 2 && ticks.share_step * width < widest_label(&ticks) + 2 * GAP) {
-        ticks = heat_ticks_choose(range, --parts);
-    }
-    ticks.count = ticks.share_step * width < widest_label(&ticks) + GAP ? 1 : ticks.count;
-    return ticks;
-}
-
-/* The room that marks, their labels and a name take beside a frame. */
-static int side_room(const HeatTicks *ticks)
-{
-    return 2 * TICK + widest_label(ticks) + GAP + (int)name_font.height + TICK;
-}
-
-/* On the frame's left if `side` is -1, on its right if 1. */
-static void draw_side(HeatCanvas *canvas, HeatRectangle frame, int side, const HeatTicks *ticks,
-                      const char *name)
-{
-    const int edge = side < 0 ? frame.left : frame.left + frame.width;
-    for (int n = 0; n < ticks->count; n++) {
-        const int y = frame.top + (int)lround((1 - ticks->share[n]) * (frame.height - 1));
-        heat_canvas_fill(canvas, (HeatRectangle){side < 0 ? edge - TICK : edge, y, TICK, 1}, rule);
-        heat_font_draw(canvas, note_font,
-                       (HeatPoint){edge + side * 2 * TICK, y + note_font.height / 2}, side < 0,
-                       ticks->label[n]);
-    }
-    HeatFont font = name_font;
-    font.upward = true;
-    const double baseline = edge + side * (side_room(ticks) - TICK) + (side < 0) * font.height;
-    heat_font_draw(canvas, font, (HeatPoint){baseline, frame.top + frame.height / 2.0}, 0.5, name);
-}
-
-static void draw_foot(HeatCanvas *canvas, HeatRectangle frame, const HeatTicks *ticks,
-                      const char *name)
-{
-    const int edge = frame.top + frame.height;
-    const double baseline = edge + 2 * TICK + note_font.height;
-    for (int n = 0; n < ticks->count; n++) {
-        const int x = frame.left + (int)lround(ticks->share[n] * (frame.width - 1));
-        heat_canvas_fill(canvas, (HeatRectangle){x, edge, 1, TICK}, rule);
-        heat_font_draw(canvas, note_font, (HeatPoint){x, baseline}, 0.5, ticks->label[n]);
-    }
-    const HeatPoint middle = {frame.left + frame.width / 2.0, baseline + GAP + name_font.height};
-    heat_font_draw(canvas, name_font, middle, 0.5, name);
-}
-
 static void draw_frame(HeatCanvas *canvas, HeatRectangle frame)
 {
     heat_canvas_fill(
         canvas, (HeatRectangle){frame.left - 1, frame.top - 1, frame.width + 2, frame.height + 2},
-        rule);
+        HEAT_RULE_COLOUR);
     heat_canvas_fill(canvas, frame, HEAT_WHITE);
 }
 
@@ -142,14 +72,9 @@ static void draw_curve(HeatCanvas *canvas, const Panel *panel, const HeatGrid *g
                        const HeatSlice *slice)
 {
     const HeatRectangle frame = panel->frame;
-    for (int n = 0; n < panel->up.count; n++) {
-        const int y = frame.top + (int)lround((1 - panel->up.share[n]) * (frame.height - 1));
-        heat_canvas_fill(canvas, (HeatRectangle){frame.left, y, frame.width, 1}, faint);
-    }
-    heat_canvas_fill(canvas, (HeatRectangle){frame.left, frame.top + frame.height, frame.width, 1},
-                     rule);
+    heat_axes_draw_rules(canvas, frame, &panel->up);
     heat_plot_curve(canvas, frame, grid, slice);
-    draw_side(canvas, frame, -1, &panel->up, "Temperature");
+    heat_axes_draw_side(canvas, frame, -1, &panel->up, "Temperature");
 }
 
 static void draw_map(HeatCanvas *canvas, const Panel *panel, const HeatGrid *grid,
@@ -158,14 +83,14 @@ static void draw_map(HeatCanvas *canvas, const Panel *panel, const HeatGrid *gri
     const HeatRectangle frame = panel->frame;
     draw_frame(canvas, frame);
     heat_plot_map(canvas, frame, grid, slice, isotherms);
-    draw_side(canvas, frame, -1, &panel->up, axis_names[slice->axis[1]]);
+    heat_axes_draw_side(canvas, frame, -1, &panel->up, axis_names[slice->axis[1]]);
     if (grid->dims == 3) {
         const int normal = 3 - slice->axis[0] - slice->axis[1];
         HeatText name = {0};
         heat_text_add(&name, "%c = %.4g m", axis_names[normal][0],
                       heat_grid_coordinate(grid, normal, (double)slice->cells.lo[normal]));
-        heat_font_draw(canvas, name_font,
-                       (HeatPoint){frame.left + frame.width / 2.0, frame.top - GAP}, 0.5,
+        heat_font_draw(canvas, HEAT_NAME_FONT,
+                       (HeatPoint){frame.left + frame.width / 2.0, frame.top - HEAT_GAP}, 0.5,
                        heat_text_get(&name));
         heat_text_free(&name);
     }
@@ -199,17 +124,9 @@ static void draw_heading(HeatCanvas *canvas, const HeatPicture *picture,
                          const HeatFigureLayout *layout)
 {
     const char *title = *picture->problem->title ? picture->problem->title : "Temperature";
-    const double room = canvas->width - 2 * MARGIN;
-    HeatFont font = title_font;
-    const double shrink = fmax(fmin(0.99 * room / heat_font_measure(font, title), 1), 0.7);
-    font.height *= shrink;
-    font.weight *= shrink;
-    HeatPoint at = {MARGIN, MARGIN + title_font.height};
-    heat_font_draw_within(canvas, font, at, room, title);
     HeatText caption = {0};
     write_caption(&caption, picture, layout);
-    at.y += note_font.height + GAP + TICK;
-    heat_font_draw_within(canvas, note_font, at, room, heat_text_get(&caption));
+    heat_axes_draw_heading(canvas, title, heat_text_get(&caption));
     heat_text_free(&caption);
 }
 
@@ -217,8 +134,8 @@ static void draw_heading(HeatCanvas *canvas, const HeatPicture *picture,
 static HeatRectangle place_panels(const HeatGrid *grid, const HeatFigureLayout *layout,
                                   HeatValueRange temperatures, Panel *panels)
 {
-    HeatRectangle bar = {MARGIN, HEADING + (grid->dims == 3 ? PANEL_HEADING : 0), BAR_WIDTH,
-                         LEAST_BAR_HEIGHT};
+    HeatRectangle bar = {HEAT_MARGIN, HEAT_HEADING + (grid->dims == 3 ? PANEL_HEADING : 0),
+                         BAR_WIDTH, LEAST_BAR_HEIGHT};
     for (int n = 0; n < layout->panel_count; n++) {
         bar.height = (int)heat_most(bar.height, layout->pixels[n][1]);
     }
@@ -227,11 +144,11 @@ static HeatRectangle place_panels(const HeatGrid *grid, const HeatFigureLayout *
         const int height = layout->pixels[n][1];
         const HeatValueRange up =
             grid->dims == 1 ? temperatures : extent_of(grid, layout->axis[n][1]);
-        panels[n].across = ticks_across(extent_of(grid, layout->axis[n][0]), width);
-        panels[n].up = heat_ticks_choose(up, height / TICKS_APART + 1);
-        panels[n].frame = (HeatRectangle){bar.left + side_room(&panels[n].up),
+        panels[n].across = heat_axes_ticks_across(extent_of(grid, layout->axis[n][0]), width);
+        panels[n].up = heat_ticks_choose(up, height / HEAT_TICKS_APART + 1);
+        panels[n].frame = (HeatRectangle){bar.left + heat_axes_side_room(&panels[n].up),
                                           bar.top + bar.height - height, width, height};
-        bar.left = panels[n].frame.left + width + MARGIN;
+        bar.left = panels[n].frame.left + width + HEAT_MARGIN;
     }
     return bar;
 }
@@ -245,9 +162,11 @@ HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigureLayout *
     const HeatRectangle bar = place_panels(grid, layout, temperatures, panels);
     const HeatTicks marks = heat_ticks_choose(temperatures, bar.height / 40);
     const HeatTicks isotherms = heat_ticks_choose(temperatures, HEAT_MAX_TICKS);
-    const int width = bar.left + (grid->dims > 1 ? bar.width + side_room(&marks) + MARGIN : GAP);
+    const int width =
+        bar.left +
+        (grid->dims > 1 ? bar.width + heat_axes_side_room(&marks) + HEAT_MARGIN : HEAT_GAP);
     HEAT_TRY(heat_canvas_create(canvas, (int)heat_most(width, LEAST_WIDTH),
-                                bar.top + bar.height + FOOT, error));
+                                bar.top + bar.height + HEAT_FOOT, error));
     draw_heading(canvas, picture, layout);
     for (int n = 0; n < layout->panel_count; n++) {
         if (grid->dims == 1) {
@@ -255,12 +174,13 @@ HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigureLayout *
         } else {
             draw_map(canvas, &panels[n], grid, &slices[n], &isotherms);
         }
-        draw_foot(canvas, panels[n].frame, &panels[n].across, axis_names[slices[n].axis[0]]);
+        heat_axes_draw_foot(canvas, panels[n].frame, &panels[n].across,
+                            axis_names[slices[n].axis[0]]);
     }
     if (grid->dims > 1) {
         draw_frame(canvas, bar);
         heat_plot_bar(canvas, bar, &isotherms);
-        draw_side(canvas, bar, 1, &marks, "Temperature");
+        heat_axes_draw_side(canvas, bar, 1, &marks, "Temperature");
     }
     return HEAT_OK;
 }

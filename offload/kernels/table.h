@@ -12,6 +12,7 @@
 #include "offload/kernels/diagnostics.h"
 #include "offload/kernels/march.h"
 #include "offload/kernels/materials.h"
+#include "offload/kernels/monitors.h"
 #include "offload/kernels/multigrid.h"
 #include "offload/kernels/sweeps.h"
 
@@ -57,6 +58,7 @@
     X(add_power,               HeatAddPowerArgs,   1, 0, HEAT_SUM) \
     X(add_listed_power,        HeatAddPowerArgs,   1, 0, HEAT_SUM) \
     HEAT_ASSEMBLY_KERNELS(X)                                       \
+    HEAT_MONITOR_KERNELS(X)                                        \
     HEAT_MULTIGRID_KERNELS(X)
 // clang-format on
 

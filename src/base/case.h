@@ -7,6 +7,7 @@
 #include "base/geometry.h"
 #include "base/stream.h"
 #include "base/table.h"
+#include "base/timetable.h"
 
 enum {
     HEAT_WALL_COUNT = 6, /* x_min, x_max, y_min, …: wall 2 * axis + side */
@@ -111,6 +112,28 @@ typedef struct {
 } HeatProbe;
 
 typedef enum {
+    HEAT_MONITOR_MAX,
+    HEAT_MONITOR_MIN,
+    HEAT_MONITOR_MEAN,
+    HEAT_MONITOR_FLOW,
+    HEAT_MONITOR_EXTENT
+} HeatMonitorType;
+
+/* One column of the history. `extent_above` makes one for each axis. */
+typedef struct {
+    const char *name;
+    HeatMonitorType type;
+    const char *of;                /* the name of what it watches, or "" */
+    int namesakes;                 /* how many things bear that name */
+    int material;                  /* of the cells that count, or -1 */
+    const HeatShape *shape;        /* that holds them, or NULL */
+    const HeatPowerSource *source; /* whose shape that is, or NULL */
+    int boundary;                  /* of a flow */
+    int axis;                      /* of an extent, and its isotherm */
+    double level;
+} HeatMonitor;
+
+typedef enum {
     HEAT_JACOBI,
     HEAT_MULTIGRID,
     HEAT_EXPLICIT,
@@ -125,6 +148,8 @@ typedef struct {
     int64_t steps;       /* -1: not given */
     double end_time;     /* negative: not given */
     double time_step;    /* 0: not given */
+    bool is_adaptive;    /* time_step: auto */
+    double accuracy;     /* of that, K; 0: not given */
     int64_t check_every; /* 0: auto */
 } HeatSolve;
 
@@ -136,10 +161,17 @@ typedef struct {
     int64_t stride[3];
 } HeatFrames;
 
+/* What a run records on its way. */
+typedef enum {
+    HEAT_FRAMES,
+    HEAT_HISTORY,
+    HEAT_BLOCK_HISTORY,
+    HEAT_SERIES_COUNT
+} HeatSeriesOfRecords;
+
 typedef struct {
-    int64_t every;         /* steps between frames, or 0 */
-    double interval;       /* simulated seconds between frames, or 0 */
-    int64_t history_every; /* at least 1 */
+    HeatTimetable due[HEAT_SERIES_COUNT];
+    bool history_image, peak, solidification;
     bool fields, energy, image, csv, heat_flux;
     HeatFrames frames;
 } HeatOutput;
@@ -159,11 +191,13 @@ typedef struct {
     char grid_advice[256]; /* which key makes so many cells, if `fit` or `refine` does */
     HeatArrayFile image;
     int material_count, surrounding_count, region_count, source_count, probe_count;
+    int monitor_count;
     HeatMaterial *materials; /* at least one */
     HeatWall *surroundings;
     HeatRegion *regions;
     HeatPowerSource *sources;
     HeatProbe *probes;
+    HeatMonitor *monitors;
     HeatWall walls[HEAT_WALL_COUNT];
     HeatExpression initial;
     bool initial_is_wall_mean;

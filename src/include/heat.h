@@ -120,6 +120,11 @@ HEAT_API const HeatProgress *heat_solver_progress(const HeatSolver *solver);
  * the next call on the solver. */
 HEAT_API HeatStatus heat_solver_summary(HeatSolver *solver, const char **json, HeatError *error);
 
+/* With the option "keep-history", the text of history.csv on rank 0: its header, and the rows that
+ * this solver has made, with or without an output directory. Else "". It lasts until the next step.
+ */
+HEAT_API const char *heat_solver_history(const HeatSolver *solver);
+
 /* Writes a file that the option "restart" goes on from. */
 HEAT_API HeatStatus heat_solver_checkpoint(HeatSolver *solver, const char *path, HeatError *error);
 

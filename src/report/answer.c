@@ -126,6 +126,13 @@ static void add_temperatures(const HeatReport *report, HeatColumns *table)
     for (int n = 0; report->probes && n < problem->probe_count; n++) {
         add_row(table, &group, problem->probes[n].name, report->probes[n], "");
     }
+    static const char *const units[] = {"", "",
+                                        "", [HEAT_MONITOR_FLOW] = "W", [HEAT_MONITOR_EXTENT] = "m"};
+    group = "monitor";
+    for (int n = 0; report->monitors && n < problem->monitor_count; n++) {
+        const HeatMonitor *monitor = &problem->monitors[n];
+        add_row(table, &group, monitor->name, report->monitors[n], units[monitor->type]);
+    }
 }
 
 static void add_heat(const HeatReport *report, HeatColumns *table)

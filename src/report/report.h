@@ -17,9 +17,9 @@ typedef struct {
     const HeatState *state;
     int64_t bytes_per_rank; /* on the fullest device: an estimate, and at the end measured */
 
-    /* Known at the end. A run that failed may leave the first two NULL. */
+    /* Known at the end. A run that failed may leave the first three NULL. */
     const HeatDiagnostics *diagnostics;
-    const double *probes; /* one for each of the case's */
+    const double *probes, *monitors; /* one for each of the case's */
     HeatTimes times;
     const char *stopped_by;   /* "the wall time", "a signal": why a state is still HEAT_RUNNING */
     bool wall_time_too_short; /* it stopped the run, and had left hardly any time for steps */

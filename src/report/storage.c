@@ -63,14 +63,12 @@ HeatStorage heat_storage_forecast(const HeatCase *problem, HeatCheckpointPolicy 
     if (policy.every > 0 && steps > 0) {
         storage.checkpoints = fmin(storage.checkpoints, floor((steps - 1) / (double)policy.every));
     }
-    if (output->every > 0 || output->interval > 0) {
+    if (!heat_timetable_is_empty(&output->due[HEAT_FRAMES])) {
         storage.frame_bytes = file_bytes(problem, true, output->frames.is_light);
-        storage.frames =
-            1 + floor(output->every > 0 ? steps / (double)output->every
-                                        : fmin(end_time / output->interval + 1e-9, steps));
+        storage.frames = 1 + heat_timetable_count(&output->due[HEAT_FRAMES], steps, end_time);
     }
-    const double rows = 1 + steps / (double)output->history_every;
-    const double numbers = fmax(rows, 0) * (3 + problem->probe_count) +
+    const double rows = 1 + heat_timetable_count(&output->due[HEAT_HISTORY], steps, end_time);
+    const double numbers = fmax(rows, 0) * (3 + problem->probe_count + problem->monitor_count) +
                            output->csv * (double)heat_box_count(heat_grid_box(&problem->grid));
     const double at_the_end =
         fmin(storage.checkpoints, policy.kept) * storage.checkpoint_bytes + storage.result_bytes;

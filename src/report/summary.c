@@ -83,6 +83,14 @@ static void add_temperatures(const HeatReport *report, HeatJson *json)
                          report->probes ? report->probes[n] : NAN);
     }
     heat_json_close_object(json);
+    if (report->problem->monitor_count > 0) {
+        heat_json_open_object(json, "monitors", HEAT_JSON_BLOCK);
+        for (int n = 0; n < report->problem->monitor_count; n++) {
+            heat_json_number(json, report->problem->monitors[n].name,
+                             report->monitors ? report->monitors[n] : NAN);
+        }
+        heat_json_close_object(json);
+    }
 }
 
 static void add_by_boundary(const HeatCase *problem, const char *key, const double *values,

@@ -141,6 +141,7 @@ double heat_checkpoints_margin(const HeatSolver *run)
         return 0;
     }
     const HeatCase *problem = run->problem;
-    const int frames = run->records.next_frame == INT64_MAX ? 0 : problem->output.heat_flux ? 4 : 1;
+    const bool has_frames = !heat_timetable_is_empty(&problem->output.due[HEAT_FRAMES]);
+    const int frames = !has_frames ? 0 : problem->output.heat_flux ? 4 : 1;
     return heat_deadline_margin(&run->deadline, (run->checkpoints.writer != NULL) + frames);
 }

@@ -31,10 +31,11 @@ static HeatStatus add_answers(HeatSolver *run, HeatDiagnostics *diagnostics, Hea
                               HeatError *error)
 {
     HEAT_TRY(heat_sim_diagnose(run->sim, diagnostics, error));
-    HEAT_TRY(heat_sim_probe(run->sim, run->probes, error));
-    heat_diagnostics_add_probes(diagnostics, run->probes, run->problem->probe_count);
+    HEAT_TRY(heat_sim_read(run->sim, run->readings, error));
+    heat_diagnostics_add_probes(diagnostics, run->readings, run->problem->probe_count);
     report->diagnostics = diagnostics;
-    report->probes = run->probes;
+    report->probes = run->readings;
+    report->monitors = run->readings + run->problem->probe_count;
     return HEAT_OK;
 }
 
@@ -106,7 +107,7 @@ static HeatStatus write_views(HeatSolver *run, const HeatDiagnostics *diagnostic
         HEAT_TRY(
             heat_csv_write(&run->comm, run->problem, picture.box, temperature, path.chars, error));
     }
-    return HEAT_OK;
+    return heat_history_draw(run, error);
 }
 
 /* The field is saved before anything else is asked of it: time may be short. */

@@ -74,6 +74,16 @@ HeatJournalExtent heat_journal_measure(const char *path, const char *header)
     return (HeatJournalExtent){cursor.is_foreign, cursor.step, cursor.end};
 }
 
+void heat_journal_read(const char *path, const char *header, HeatLineFilter filter)
+{
+    Cursor cursor;
+    open_cursor(&cursor, path, header);
+    while (next_line(&cursor)) {
+        filter.keeps(filter.context, cursor.step, cursor.line);
+    }
+    close_cursor(&cursor);
+}
+
 HeatStatus heat_journal_copy(const char *from, const char *to, const char *header,
                              const char *trailer, HeatLineFilter filter, HeatError *error)
 {
@@ -94,6 +104,21 @@ HeatStatus heat_journal_copy(const char *from, const char *to, const char *heade
     }
     close_cursor(&cursor);
     return heat_draft_close(&draft, error);
+}
+
+/* The mark before a sign keeps a spreadsheet from taking the name for a formula. */
+void heat_journal_add_column(HeatText *header, const char *name)
+{
+    HeatText clean = {0};
+    heat_text_add_printable(&clean, name);
+    const char *letters = heat_text_get(&clean);
+    const char *quote = strpbrk(letters, ",\"") ? "\"" : "";
+    heat_text_add(header, ",%s%s", quote, strspn(letters, "=+-@") > 0 ? "'" : "");
+    for (; *letters; letters++) {
+        heat_text_add(header, *letters == '"' ? "\"%c" : "%c", *letters);
+    }
+    heat_text_add(header, "%s", quote);
+    heat_text_free(&clean);
 }
 
 HeatStatus heat_journal_open(HeatJournal *journal, const char *path, const char *header,

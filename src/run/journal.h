@@ -36,9 +36,15 @@ typedef struct {
     void *context;
 } HeatLineFilter;
 
+/* Shows the filter each line after the header. */
+void heat_journal_read(const char *path, const char *header, HeatLineFilter filter);
+
 /* Replaces `to`, all at once, by some of the lines of `from`. The two may be one file. */
 HeatStatus heat_journal_copy(const char *from, const char *to, const char *header,
                              const char *trailer, HeatLineFilter filter, HeatError *error);
+
+/* Adds a comma and a user's name to a header of CSV, as text that stays one cell. */
+void heat_journal_add_column(HeatText *header, const char *name);
 
 /* Goes on after the file's last whole line, if it begins with the line `header`; or else begins it
  * anew. `trailer` must outlive the journal. */

@@ -31,6 +31,7 @@ static const Pattern patterns[] = {
     {HEAT_RESULT_FILE, "", HEAT_RESULT_STATE, false},
     {HEAT_RESULT_LINK, "", HEAT_REPORT_FILE, false},
     {HEAT_PICTURE_FILE, "", HEAT_REPORT_FILE, false},
+    {HEAT_HISTORY_PICTURE_FILE, "", HEAT_REPORT_FILE, false},
     {HEAT_TABLE_FILE, "", HEAT_REPORT_FILE, false},
     {HEAT_SUMMARY_FILE, "", HEAT_REPORT_FILE, false},
     {HEAT_STATUS_FILE, "", HEAT_REPORT_FILE, false},

@@ -193,7 +193,8 @@ static int64_t plan_batch(const HeatSolver *run, const Poll *poll, int64_t until
     if (run->has_files) {
         /* Were each row of multigrid's history to end a batch, that would double its reductions. */
         const bool is_iterating = run->problem->solve.method == HEAT_MULTIGRID;
-        const int64_t record = is_iterating ? run->records.next_frame : heat_records_next(run);
+        const int64_t record =
+            is_iterating ? run->records.alarms[HEAT_FRAMES].step : heat_records_next(run);
         end = heat_least(end, heat_least(record, heat_next_multiple(step, period.steps)));
         seconds = period.seconds > 0 ? fmin(seconds, 2 * period.seconds) : seconds;
     }
@@ -206,7 +207,7 @@ static HeatStatus take_batch(HeatSolver *run, int64_t end, double *seconds, Heat
     const HeatState *state = heat_sim_state(run->sim);
     run->checkpoints.has_present_state = false;
     do {
-        const int64_t pause = run->has_files ? heat_least(end, heat_records_next(run)) : end;
+        const int64_t pause = heat_least(end, heat_records_next(run));
         const double started = heat_clock_now();
         HEAT_TRY(heat_sim_advance(run->sim, pause - state->step, error));
         *seconds += heat_clock_now() - started;

@@ -31,6 +31,7 @@ typedef struct {
 static const Option table[] = {
     {"case", "FILE", TEXT, AT(case_path), NULL},
     {"case-text", "YAML", TEXT, AT(case_text), NULL},
+    {"keep-history", "", FLAG, AT(keep_history), NULL},
     {"set", "KEY=VALUE", OVERRIDE, AT(overrides),
      "override a key of the case: --set 'grid.cells=[512,512]'; repeatable"},
     {"output", "DIR", TEXT, AT(output),

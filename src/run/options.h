@@ -20,7 +20,7 @@ struct HeatOptions {
     HeatHostArray labels;
 
     char *output, *restart;
-    bool overwrite, resume;
+    bool overwrite, resume, keep_history;
     HeatPeriod checkpoint_every;
     int keep_checkpoints;
     double wall_time; /* seconds after `started`, or 0 */

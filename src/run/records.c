@@ -1,74 +1,67 @@
-/* What a run records on its way: history.csv, frames, and the list that makes them a time series.
- * What is due depends on the step alone, so a resumed run writes what an unbroken one would. */
+/* What a run records on its way: its history, frames, and the list that makes them a time series.
+ * What is due depends on the state alone, so a resumed run writes what an unbroken one would. */
 #include "run/run.h"
 
 #include "base/clock.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 static const double flush_period = 1;
 
-/* A name stays one cell of one line, and a spreadsheet does not take it for a formula. */
-static void add_column(HeatText *header, const char *name)
-{
-    HeatText clean = {0};
-    heat_text_add_printable(&clean, name);
-    const char *letters = heat_text_get(&clean);
-    const char *quote = strpbrk(letters, ",\"") ? "\"" : "";
-    heat_text_add(header, ",%s%s", quote, strspn(letters, "=+-@") > 0 ? "'" : "");
-    for (; *letters; letters++) {
-        heat_text_add(header, *letters == '"' ? "\"%c" : "%c", *letters);
-    }
-    heat_text_add(header, "%s", quote);
-    heat_text_free(&clean);
-}
+/* ---- What is due ---- */
 
-void heat_records_history_header(const HeatCase *problem, HeatText *header)
+static void set_alarm(HeatSolver *run, HeatSeriesOfRecords series)
 {
-    heat_text_add(header, "step,time,residual");
-    for (int n = 0; n < problem->probe_count; n++) {
-        add_column(header, problem->probes[n].name);
-    }
-    heat_text_add(header, "\n");
-}
-
-static HeatStatus open_history(HeatSolver *run, HeatError *error)
-{
-    const HeatPath path = heat_directory_file(&run->directory, HEAT_HISTORY_FILE);
-    HeatText header = {0};
-    heat_records_history_header(run->problem, &header);
-    heat_journal_open(&run->records.history, path.chars, heat_text_get(&header), "", error);
-    heat_text_free(&header);
-    return error->status;
-}
-
-static bool has_frames(const HeatCase *problem)
-{
-    return problem->output.every > 0 ||
-           (problem->output.interval > 0 && !heat_case_is_steady(problem));
-}
-
-static int64_t next_frame(const HeatSolver *run)
-{
-    const HeatOutput *output = &run->problem->output;
+    const HeatTimetable *table = &run->problem->output.due[series];
     const HeatState *state = heat_sim_state(run->sim);
-    if (output->every > 0 || !has_frames(run->problem)) {
-        return heat_next_multiple(state->step, output->every);
+    /* A step that falls short of a time only by rounding has reached it. */
+    const double slack = run->problem->solve.is_adaptive ? 0 : 1e-9 * state->time_step;
+    const double time = heat_timetable_next(table, state->time + slack) * (1 - HEAT_SAME_TIME);
+    const int64_t step = isfinite(time) ? heat_sim_step_reaching(run->sim, time)
+                                        : heat_next_multiple(state->step, table->every);
+    run->records.alarms[series] =
+        (HeatAlarm){step, run->problem->solve.is_adaptive ? time : INFINITY};
+}
+
+/* If so, the alarm is set for the next time. */
+static bool is_due(HeatSolver *run, HeatSeriesOfRecords series)
+{
+    const HeatState *state = heat_sim_state(run->sim);
+    const HeatAlarm alarm = run->records.alarms[series];
+    const bool rings = state->step >= alarm.step || state->time >= alarm.time;
+    if (rings) {
+        set_alarm(run, series);
     }
-    /* Shortened, so that a step that falls short of a multiple only by rounding reaches it. */
-    const double interval = output->interval * (1 - 1e-12);
-    const double time = (floor(state->time / interval) + 1) * interval;
-    return heat_most(heat_sim_step_reaching(run->sim, time), state->step + 1);
+    return rings;
+}
+
+static bool has_records(const HeatSolver *run)
+{
+    return run->has_files || run->options->keep_history;
 }
 
 int64_t heat_records_next(const HeatSolver *run)
 {
-    const int64_t step = heat_sim_state(run->sim)->step;
-    return heat_least(heat_next_multiple(step, run->problem->output.history_every),
-                      run->records.next_frame);
+    int64_t step = INT64_MAX;
+    for (int series = 0; series < HEAT_SERIES_COUNT && has_records(run); series++) {
+        step = heat_least(step, run->records.alarms[series].step);
+    }
+    return step;
 }
+
+bool heat_records_has_row(const HeatCase *problem, const HeatState *state)
+{
+    const HeatTimetable *table = &problem->output.due[HEAT_HISTORY];
+    if (table->every > 0 || state->step == 0) {
+        return table->every > 0 ? state->step % table->every == 0 : table->at_start;
+    }
+    const double step = problem->solve.is_adaptive ? 4 * HEAT_SAME_TIME * state->time
+                                                   : (1 - 1e-9) * state->time_step;
+    return heat_timetable_next(table, state->time - step) !=
+           heat_timetable_next(table, state->time);
+}
+
+/* ---- Writing ---- */
 
 static void flush(HeatSolver *run)
 {
@@ -115,39 +108,17 @@ static void write_frame(HeatSolver *run)
     }
 }
 
-static HeatStatus add_row(HeatSolver *run, HeatError *error)
-{
-    HeatRecords *records = &run->records;
-    const HeatState *state = heat_sim_state(run->sim);
-    if (run->problem->probe_count > 0) {
-        HEAT_TRY(heat_sim_probe(run->sim, run->probes, error));
-    }
-    if (!records->history.is_open || records->history.last_step == state->step) {
-        return HEAT_OK;
-    }
-    HeatText *row = &records->history.pending;
-    heat_text_add(row, "%" PRId64 ",%.17g,%.17g", state->step, state->time, state->residual);
-    for (int n = 0; n < run->problem->probe_count; n++) {
-        heat_text_add(row, ",%.17g", run->probes[n]);
-    }
-    heat_text_add(row, "\n");
-    records->history.last_step = state->step;
-    return HEAT_OK;
-}
-
 HeatStatus heat_records_add(HeatSolver *run, HeatError *error)
 {
-    if (!run->has_files) {
+    if (!has_records(run)) {
         return HEAT_OK;
     }
     const double started = heat_clock_now();
-    const HeatState *state = heat_sim_state(run->sim);
-    if (state->step % run->problem->output.history_every == 0 || state->outcome != HEAT_RUNNING) {
-        HEAT_TRY(add_row(run, error));
+    if (is_due(run, HEAT_HISTORY) || heat_sim_state(run->sim)->outcome != HEAT_RUNNING) {
+        HEAT_TRY(heat_history_add_row(run, error));
     }
-    if (state->step >= run->records.next_frame) {
+    if (is_due(run, HEAT_FRAMES) && run->has_files) {
         write_frame(run);
-        run->records.next_frame = next_frame(run);
     }
     if (started - run->records.flushed_at >= flush_period) {
         flush(run);
@@ -156,29 +127,38 @@ HeatStatus heat_records_add(HeatSolver *run, HeatError *error)
     return HEAT_OK;
 }
 
-HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
+static HeatStatus open_frames(HeatSolver *run, HeatError *error)
 {
-    if (!run->has_files) {
-        return HEAT_OK;
-    }
     const int64_t step = heat_sim_state(run->sim)->step;
     const HeatPath series = heat_directory_file(&run->directory, HEAT_SERIES_FILE);
     const HeatPath frame = heat_directory_numbered(&run->directory, HEAT_FRAME_FILE, step);
-    const bool wants_frames = has_frames(run->problem);
+    const bool wants_frames = !heat_timetable_is_empty(&run->problem->output.due[HEAT_FRAMES]);
     const bool has_frame =
         heat_comm_any(&run->comm, run->comm.rank == 0 && access(frame.chars, F_OK) == 0);
-    if (run->comm.rank == 0 && open_history(run, error) == HEAT_OK && (wants_frames || has_frame)) {
+    if (run->comm.rank == 0 && (wants_frames || has_frame)) {
         heat_journal_open(&run->records.series, series.chars, HEAT_SERIES_HEADER,
                           HEAT_SERIES_TRAILER, error);
     }
     HEAT_TRY(heat_comm_agree(&run->comm, error));
-    const double started = heat_clock_now();
     if (has_frame) {
         list_frame(run); /* a run may be killed between a frame and its line */
     } else if (wants_frames && step == 0) {
         write_frame(run);
     }
-    run->records.next_frame = next_frame(run);
+    return HEAT_OK;
+}
+
+HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
+{
+    if (!has_records(run)) {
+        return HEAT_OK;
+    }
+    const double started = heat_clock_now();
+    for (int series = 0; series < HEAT_SERIES_COUNT; series++) {
+        set_alarm(run, series);
+    }
+    HEAT_TRY(heat_history_open(run, error));
+    HEAT_TRY(run->has_files ? open_frames(run, error) : HEAT_OK);
     flush(run);
     run->io_seconds += heat_clock_now() - started;
     return HEAT_OK;
@@ -196,4 +176,5 @@ void heat_records_close(HeatSolver *run)
     heat_journal_flush(&run->records.history, false, &ignored);
     heat_journal_close(&run->records.history);
     heat_journal_close(&run->records.series);
+    heat_text_free(&run->records.kept_history);
 }

@@ -159,8 +159,9 @@ static HeatStatus demote_result(const HeatRetention *retention, int64_t step, He
 /* The summary goes first: a directory that has one is complete. */
 static HeatStatus discard_reports(const HeatRetention *retention, HeatError *error)
 {
-    static const char *const names[] = {HEAT_SUMMARY_FILE, HEAT_STATUS_FILE, HEAT_PICTURE_FILE,
-                                        HEAT_TABLE_FILE, HEAT_RESULT_LINK};
+    static const char *const names[] = {HEAT_SUMMARY_FILE, HEAT_STATUS_FILE,
+                                        HEAT_PICTURE_FILE, HEAT_HISTORY_PICTURE_FILE,
+                                        HEAT_TABLE_FILE,   HEAT_RESULT_LINK};
     for (int n = 0; n < HEAT_LENGTH(names); n++) {
         HEAT_TRY(discard(retention, names[n], error));
     }
@@ -286,8 +287,8 @@ static HeatStatus trim_history(const HeatRetention *retention, const HeatSuccess
     const HeatJournalExtent history = heat_journal_measure(path.chars, header);
     if (history.is_foreign || (run->probes_moved && history.last_step >= 0)) {
         HEAT_TRY(move(retention, HEAT_HISTORY_FILE, &aside, error));
-        heat_tell(retention->warnings, "the probes have changed: the history so far is now in %s",
-                  aside.chars);
+        heat_tell(retention->warnings, "the %s have changed: the history so far is now in %s",
+                  run->has_monitors ? "probes or monitors" : "probes", aside.chars);
         return HEAT_OK;
     }
     if (!run->overwrites && history.last_step > heat_most(run->step, run->repeats_until)) {

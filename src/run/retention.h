@@ -38,6 +38,7 @@ typedef struct {
     int64_t repeats_until;   /* up to this step it computes what that run did; or -1 */
 
     const char *history_header;
+    bool has_monitors;
     bool probes_moved; /* so a column of the same name holds something else */
     bool
         has_closing_row; /* at `step`, only because that run ended there. It moves to the new end */

@@ -37,9 +37,17 @@ typedef struct {
     bool follows_manifest; /* this run's body has been found to be that one's */
 } HeatOrigin;
 
+/* When a record is next due: at a step, or at a time where steps are not known ahead. */
 typedef struct {
-    HeatJournal history, series; /* on rank 0 */
-    int64_t next_frame;          /* its step, or INT64_MAX */
+    int64_t step; /* or INT64_MAX */
+    double time;  /* or infinity */
+} HeatAlarm;
+
+typedef struct {
+    HeatJournal history, series; /* on rank 0, as the next two are */
+    HeatText kept_history;       /* for heat_solver_history */
+    int64_t kept_step;           /* of its last row */
+    HeatAlarm alarms[HEAT_SERIES_COUNT];
     double flushed_at;
     bool has_warned;
 } HeatRecords;
@@ -86,7 +94,7 @@ struct HeatSolver {
     int slowest_rank;
     double setup_seconds, io_seconds;
 
-    double *probes;
+    double *readings; /* as heat_sim_read gives them */
     HeatText summary;
     HeatError failure; /* once a step or the device has failed, nothing more can be done */
 };
@@ -144,16 +152,27 @@ void heat_loop_find_slowest_rank(HeatSolver *run);
 /* For status.json. Not collective. */
 HeatRunStatus heat_loop_status(const HeatSolver *run);
 
-/* ---- records.c: history.csv and frames ---- */
+/* ---- history.c: history.csv and history.png ---- */
 
-/* The first line of history.csv. Not collective. */
-void heat_records_history_header(const HeatCase *problem, HeatText *header);
+/* The first line. Not collective. */
+void heat_history_header(const HeatCase *problem, HeatText *header);
+
+/* Adds the row of the start too, if one is due. */
+HeatStatus heat_history_open(HeatSolver *run, HeatError *error);
+HeatStatus heat_history_add_row(HeatSolver *run, HeatError *error);
+
+/* From the rows that are in the file, if the case wants the picture. */
+HeatStatus heat_history_draw(HeatSolver *run, HeatError *error);
+
+/* ---- records.c: what is due, and frames ---- */
 
 HeatStatus heat_records_open(HeatSolver *run, HeatError *error);
 void heat_records_close(HeatSolver *run); /* not collective */
 
-/* The next step that has a row or a frame. Not collective. */
+/* The next step that is known to have a record; and whether a case's history has a row at a state
+ * even if the run goes on. Not collective. */
 int64_t heat_records_next(const HeatSolver *run);
+bool heat_records_has_row(const HeatCase *problem, const HeatState *state);
 
 /* Records the present step, if it is due or the run's last. A file that fails only warns. */
 HeatStatus heat_records_add(HeatSolver *run, HeatError *error);

@@ -75,7 +75,8 @@ HeatStatus heat_run_prepare(MPI_Comm comm, const HeatOptions *options, bool is_p
     run->has_files = is_program || options->output || options->resume;
     HEAT_TRY(run->has_files ? choose_directory(run, error) : HEAT_OK);
     HEAT_TRY(heat_origin_start(run, error));
-    run->probes = heat_allocate((size_t)run->problem->probe_count, sizeof *run->probes, error);
+    const int readings = run->problem->probe_count + run->problem->monitor_count;
+    run->readings = heat_allocate((size_t)readings, sizeof *run->readings, error);
     return heat_comm_agree(&run->comm, error);
 }
 
@@ -143,7 +144,7 @@ void heat_solver_destroy(HeatSolver *solver)
     heat_options_destroy(solver->options);
     heat_text_free(&solver->summary);
     heat_comm_destroy(&solver->comm);
-    free(solver->probes);
+    free(solver->readings);
     free(solver);
 }
 

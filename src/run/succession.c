@@ -54,6 +54,13 @@ static bool probes_moved(const HeatCase *now, const HeatCase *before)
             }
         }
     }
+    for (int n = 0; n < now->monitor_count && n < before->monitor_count; n++) {
+        const HeatMonitor *a = &now->monitors[n];
+        const HeatMonitor *b = &before->monitors[n];
+        if (a->type != b->type || a->level != b->level || strcmp(a->of, b->of) != 0) {
+            return true;
+        }
+    }
     return false;
 }
 
@@ -71,8 +78,9 @@ static void compare_with_earlier(const HeatSolver *run, HeatSuccession *successi
         succession->repeats_until = planned >= 0 ? planned : problem->solve.max_steps;
     }
     succession->probes_moved = earlier && probes_moved(problem, earlier);
-    succession->has_closing_row = stored && step % stored->output.history_every != 0 &&
-                                  step % problem->output.history_every != 0;
+    succession->has_closing_row = stored &&
+                                  !heat_records_has_row(stored, heat_sim_state(run->sim)) &&
+                                  !heat_records_has_row(problem, heat_sim_state(run->sim));
     heat_case_destroy(stored);
     heat_case_destroy(latest);
 }
@@ -93,7 +101,8 @@ static HeatSuccession describe(const HeatSolver *run, const char *history_header
                                                  state->outcome != HEAT_RUNNING &&
                                                  run->problem->output.fields,
                                  .repeats_until = -1,
-                                 .history_header = history_header};
+                                 .history_header = history_header,
+                                 .has_monitors = run->problem->monitor_count > 0};
     if (source) {
         source->step = state->step; /* the result's name does not say */
     }
@@ -130,7 +139,7 @@ static HeatStatus take_over(HeatSolver *run, HeatError *error)
     run->retention = (HeatRetention){
         .directory = directory, .warnings = &run->warnings, .keep = options->keep_checkpoints};
     HeatText header = {0};
-    heat_records_history_header(run->problem, &header);
+    heat_history_header(run->problem, &header);
     const HeatSuccession succession = describe(run, heat_text_get(&header));
     run->result_step = succession.keeps_result ? succession.step : -1;
     heat_retention_take_over(&run->retention, &succession, error);

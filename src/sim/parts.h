@@ -4,6 +4,7 @@
 
 #include "operator/squeeze.h"
 #include "sim/autotune.h"
+#include "sim/monitors.h"
 #include "sim/probes.h"
 #include "sim/sim.h"
 #include "solver/solver.h"
@@ -20,6 +21,7 @@ struct HeatSim {
     HeatSimInfo info;
     HeatBoundaries boundaries;
     HeatProbes probes;
+    HeatMonitors monitors;
     HEAT_ARRAY(double) snapshot;
     bool field_was_lent, power_was_lent; /* so they may have changed */
     uint64_t lent_checksum;              /* of a steady field, when it was lent */

@@ -35,7 +35,8 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
     const HeatBlock given = heat_squeeze_given_block(&squeeze, &block);
     const int64_t bytes = (fields * block.items + staging) * (int64_t)sizeof(double) +
                           heat_halo_estimate_bytes(&squeeze.decomp, depth, sizeof(double)) +
-                          heat_operator_estimate_bytes(problem, &given);
+                          heat_operator_estimate_bytes(problem, &given) +
+                          heat_monitors_estimate_bytes(problem, given.owned);
     return bytes + (method->estimate_bytes ? method->estimate_bytes(&squeeze.problem, &block) : 0);
 }
 
@@ -234,6 +235,7 @@ static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *e
     heat_boundaries_create(problem, &sim->boundaries, error);
     HEAT_TRY(create_fields(sim, setup->restart, error));
     HEAT_TRY(heat_probes_create(&sim->domain, sim->op.kinds, &sim->probes, error));
+    HEAT_TRY(heat_monitors_create(&sim->domain, &sim->monitors, error));
     return start_method(sim, error);
 }
 
@@ -256,6 +258,7 @@ void heat_sim_destroy(HeatSim *sim)
     if (sim && sim->domain.device) {
         sim->method->stop(&sim->solver);
         heat_probes_destroy(&sim->probes);
+        heat_monitors_destroy(&sim->monitors);
         heat_boundaries_destroy(&sim->boundaries);
         heat_sim_drop_snapshot(sim);
         heat_device_free(sim->domain.device, &sim->solver.field.span);
@@ -334,7 +337,8 @@ HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
 
 int64_t heat_sim_step_reaching(const HeatSim *sim, double time)
 {
-    return sim->state.time_step > 0 ? heat_schedule_step_reaching(&sim->state, time) : INT64_MAX;
+    const bool is_known = sim->state.time_step > 0 && !sim->domain.problem->solve.is_adaptive;
+    return is_known ? heat_schedule_step_reaching(&sim->state, time) : INT64_MAX;
 }
 
 const HeatState *heat_sim_state(const HeatSim *sim)
@@ -352,8 +356,10 @@ HeatBox heat_sim_box(const HeatSim *sim)
     return sim->domain.block.owned;
 }
 
-HeatStatus heat_sim_probe(HeatSim *sim, double *values, HeatError *error)
+HeatStatus heat_sim_read(HeatSim *sim, double *values, HeatError *error)
 {
-    return heat_probes_read(&sim->probes, &sim->boundaries, sim->solver.field, sim->state.time,
-                            values, error);
+    HEAT_TRY(heat_probes_read(&sim->probes, &sim->boundaries, sim->solver.field, sim->state.time,
+                              values, error));
+    return heat_monitors_read(&sim->monitors, &sim->op, sim->solver.field, sim->state.time,
+                              values + sim->domain.problem->probe_count, error);
 }

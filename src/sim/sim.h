@@ -106,7 +106,8 @@ void heat_sim_destroy(HeatSim *sim); /* takes NULL too */
  * ranks, the result does not depend on how steps are divided among calls. */
 HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error);
 
-/* The first step after the present one at which the time is at least `time`. Not collective. */
+/* The first step after the present one at which the time is at least `time`; INT64_MAX if
+ * steps are not known ahead. Not collective. */
 int64_t heat_sim_step_reaching(const HeatSim *sim, double time);
 
 /* Not collective. */
@@ -114,8 +115,8 @@ const HeatState *heat_sim_state(const HeatSim *sim);
 const HeatSimInfo *heat_sim_info(const HeatSim *sim);
 HeatBox heat_sim_box(const HeatSim *sim);
 
-/* One value for each of the case's probes, on every rank. Cheap. */
-HeatStatus heat_sim_probe(HeatSim *sim, double *values, HeatError *error);
+/* One value for each of the case's probes, and then for each of its monitors, on every rank. */
+HeatStatus heat_sim_read(HeatSim *sim, double *values, HeatError *error);
 
 /* A few passes over the field, on the device. */
 HeatStatus heat_sim_diagnose(HeatSim *sim, HeatDiagnostics *diagnostics, HeatError *error);

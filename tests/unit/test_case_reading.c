@@ -63,7 +63,8 @@ static void assert_everything(const HeatCase *c)
     assert_true(c->solve.method == HEAT_EXPLICIT && c->solve.end_time == 32);
     assert_true(c->solve.time_step == 0.01 && c->solve.steps == -1);
     assert_true(c->probe_count == 1 && c->probes[0].at[1] == -0.2 && c->probes[0].at[2] == 0);
-    assert_true(c->output.every == 100 && c->output.history_every == 10 && c->output.fields);
+    assert_true(c->output.due[HEAT_FRAMES].every == 100 &&
+                c->output.due[HEAT_HISTORY].every == 10 && c->output.fields);
     assert_true(c->output.energy && c->output.csv && c->output.heat_flux);
 }
 
@@ -98,7 +99,7 @@ static void the_method_and_its_defaults_follow_from_the_keys(void **state)
         assert_int_equal(c->solve.method, table[n].method);
         assert_true(c->solve.tolerance == table[n].tolerance);
         assert_int_equal(c->solve.max_steps, table[n].max_steps);
-        assert_int_equal(c->output.history_every, table[n].history_every);
+        assert_int_equal(c->output.due[HEAT_HISTORY].every, table[n].history_every);
         assert_true(c->solve.order == 2 && c->solve.check_every == 0);
         heat_case_destroy(c);
     }

@@ -125,11 +125,11 @@ HEAT_INLINE void heat_pair_store(HEAT_GLOBAL double *next, int64_t at, HeatTwoDo
     }
 }
 
-/* The form is 2 for a Jacobi sweep, plus 1 in 3D. */
+/* The form is 2 for a Jacobi sweep or 4 for a step that melts, plus 1 in 3D. */
 HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
 {
     const int last_axis = 1 + form % 2;
-    const bool is_jacobi = form >= 2;
+    const bool is_jacobi = form & 2;
     const HeatMaterialArgs body = args.step.body;
     const int64_t x = args.first + 2 * i;
     const int64_t start = args.box.lo[last_axis] + (last_axis == 2 ? k : j) * args.length;
@@ -173,6 +173,10 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
             const HeatMarchCell cell = heat_march_add(cells[n], args.step, last_axis, low, high);
             t.of[n] = heat_material_update(body, table, power, HEAT_FORM_3D, at + n, cell.kind,
                                            cell.t, cell.balance, cell.uniform, is_jacobi);
+            if (form >= 4 && x + n >= args.box.lo[0] && x + n < args.box.hi[0]) {
+                t.of[n] = heat_material_settle(body, table, field, next, at + n, cell.kind, cell.t,
+                                               t.of[n]);
+            }
             faces[n] = high.conductance;
         }
         heat_pair_store(next, at, t, x >= args.box.lo[0], x + 1 < args.box.hi[0]);
@@ -185,5 +189,7 @@ HEAT_FORM(march_step_2d, march, 0)
 HEAT_FORM(march_step_3d, march, 1)
 HEAT_FORM(march_sweep_2d, march, 2)
 HEAT_FORM(march_sweep_3d, march, 3)
+HEAT_FORM(march_melt_2d, march, 4)
+HEAT_FORM(march_melt_3d, march, 5)
 
 #endif

@@ -8,16 +8,17 @@
 
 #include "offload/kernels/conduction.h"
 #include "offload/kernels/faces.h"
+#include "offload/kernels/melting.h"
 #include "offload/kernels/stencil.h"
 
 /* In the tabulated format, the table holds W/K by [axis][kind][kind], and then by kind 1 / (J/K)
- * and J/K. In the assembled one, which is HEAT_FORM_FACES, it holds a plane of W/K for each axis,
- * and one of J/K. All are 0 where nothing is solved. */
+ * and J/K, and a HeatMelt. In the assembled one, which is HEAT_FORM_FACES, it holds a plane of W/K
+ * for each axis, and one of J/K. All are 0 where nothing is solved. */
 #define HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, field) IN(uint8_t, kinds) IN(double, table)
 
 HEAT_INLINE int heat_table_length(int kinds)
 {
-    return (3 * kinds + 2) * kinds;
+    return (3 * kinds + 5) * kinds;
 }
 
 typedef struct {
@@ -33,6 +34,8 @@ typedef struct {
     int64_t capacities;     /* where they begin. A steady solve may find anything finite there */
     HeatBox joined;         /* the cells that conduct, ghosts included */
     double conductances[3]; /* of the first kind, for HEAT_FORM_SOLID */
+    double solidus;         /* the lowest, if the step's kernels melt; else infinite */
+    int64_t fractions;      /* see melting.h */
 } HeatMaterialArgs;
 
 HEAT_DEFINE_CONDUCTANCE(heat_conductance, HeatMaterialArgs, double, fma, uint32_t)
@@ -205,22 +208,44 @@ HEAT_INLINE double heat_material_next(const HeatStepArgs args, HEAT_GLOBAL const
     return heat_material_update(body, table, power, form, at, kind, t, balance, uniform, is_jacobi);
 }
 
+/* In the tabulated format: such a temperature, `linear`, corrected for latent heat. `field` and
+ * `next` may be one array. */
+HEAT_INLINE double heat_material_settle(const HeatMaterialArgs args,
+                                        HEAT_GLOBAL const double *table,
+                                        HEAT_GLOBAL const double *field, HEAT_GLOBAL double *next,
+                                        int64_t at, int kind, double t, double linear)
+{
+    if (!((t >= args.solidus) | (linear >= args.solidus)) || args.solidus == (double)INFINITY) {
+        return linear;
+    }
+    HEAT_GLOBAL const double *row =
+        table + (uint32_t)((3 * args.kinds + 2) * args.kinds + 3 * kind);
+    const HeatMelt melt = {row[0], row[1], row[2]};
+    return heat_melt_step(melt, field, next, at, args.fractions, t, linear);
+}
+
 /* The power is in watts. Forms 0 and 1 are the tabulated steps in 2D and 3D, and 2 is the sweep.
- * The assembled step and sweep follow. */
+ * The assembled step and sweep follow, and last a tabulated step that melts. */
 #define HEAT_MATERIAL_STEP_ARRAYS(IN, OUT) \
     HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, power) OUT(double, next)
 HEAT_FAMILY(material_steps, HeatStepArgs, HEAT_MATERIAL_STEP_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
-    const int general = form == 0 ? HEAT_FORM_2D : form < 3 ? HEAT_FORM_3D : HEAT_FORM_FACES;
-    next[at] =
+    const int general = form == 0                ? HEAT_FORM_2D
+                        : form == 3 || form == 4 ? HEAT_FORM_FACES
+                                                 : HEAT_FORM_3D;
+    const double t =
         heat_material_next(args, field, kinds, table, power, general, at, form == 2 || form == 4);
+    next[at] =
+        form == 5 ? heat_material_settle(args.body, table, field, next, at, kinds[at], field[at], t)
+                  : t;
 }
 HEAT_FORM(material_step_2d, material_steps, 0)
 HEAT_FORM(material_step_3d, material_steps, 1)
 HEAT_FORM(material_sweep, material_steps, 2)
 HEAT_FORM(assembled_step, material_steps, 3)
 HEAT_FORM(assembled_sweep, material_steps, 4)
+HEAT_FORM(melting_step, material_steps, 5)
 
 /* Point i is a surface cell, here and in the next kernel. */
 #define HEAT_SURFACE_STEP_ARRAYS(IN, OUT) \
@@ -235,8 +260,10 @@ HEAT_POINT(surface_step, HeatStepArgs, HEAT_SURFACE_STEP_ARRAYS)
     const HeatBalance exchange = heat_material_exchange(body, field, cells, faces, laws, n);
     balance.flow += exchange.flow;
     balance.conductance += exchange.conductance;
-    next[at] = heat_material_update(body, table, power, general, at, kinds[at], field[at], balance,
-                                    heat_uniform_step_begin(false, 0), body.is_jacobi);
+    const double t =
+        heat_material_update(body, table, power, general, at, kinds[at], field[at], balance,
+                             heat_uniform_step_begin(false, 0), body.is_jacobi);
+    next[at] = heat_material_settle(body, table, field, next, at, kinds[at], field[at], t);
 }
 
 /* Tally: the heat flow into the body. */

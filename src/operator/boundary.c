@@ -1,6 +1,7 @@
 #include "operator/boundary.h"
 
 #include "operator/kinds.h"
+#include "operator/melting.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,7 +71,7 @@ bool heat_case_is_linear(const HeatCase *problem)
             return false;
         }
     }
-    return true;
+    return !heat_case_follows_temperature(problem);
 }
 
 int heat_boundary_between(const HeatCase *problem, int side, int other)

@@ -6,6 +6,14 @@
 #include "offload/block.h"
 #include "offload/kernels/melting.h"
 
+/* Whether its materials make the equation that is solved depend on the temperature. */
+static inline bool heat_case_follows_temperature(const HeatCase *problem)
+{
+    return heat_case_is_steady(problem)
+               ? heat_case_any_material(problem, heat_material_conductivity_varies)
+               : heat_case_properties_vary(problem) || heat_case_melts(problem);
+}
+
 static inline HeatMelt heat_material_melt(const HeatMaterial *material)
 {
     return material->melts ? (HeatMelt){material->solidus, material->liquidus,

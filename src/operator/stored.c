@@ -1,6 +1,7 @@
 #include "operator/stored.h"
 
 #include "operator/ledger.h"
+#include "operator/melting.h"
 
 #include <string.h>
 
@@ -14,6 +15,8 @@ HeatStatus heat_stored_create(HeatOperator *op, HeatSource stored_kinds, double 
                                   .materials = problem->material_count,
                                   .boundary = -1,
                                   .dims = problem->grid.dims,
+                                  .solidus = INFINITY,
+                                  .fractions = heat_field_fractions(problem, &op->domain->block),
                                   .joined = heat_domain_unknowns(&problem->grid)};
     for (int axis = 0; axis < 3; axis++) {
         op->args.joined.lo[axis] -= problem->grid.periodic[axis];

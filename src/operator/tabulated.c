@@ -1,5 +1,6 @@
 /* The operator's tabulated format, for equal cells whose properties are constant: a table of the
  * conductances between kinds. */
+#include "operator/melting.h"
 #include "operator/ordinary.h"
 #include "operator/stored.h"
 #include "operator/uniform.h"
@@ -26,6 +27,20 @@ static void tabulate(const HeatCase *problem, int width, double *table)
     }
 }
 
+static void tabulate_melting(HeatOperator *op, double *rows)
+{
+    const HeatCase *problem = op->domain->problem;
+    for (int kind = 0; kind < op->args.kinds; kind++) {
+        const bool may_melt = kind < problem->material_count && !heat_case_is_steady(problem);
+        const HeatMelt melt =
+            heat_material_melt(may_melt ? &problem->materials[kind] : &(HeatMaterial){0});
+        *rows++ = melt.solidus;
+        *rows++ = melt.liquidus;
+        *rows++ = melt.latent;
+        op->args.solidus = fmin(op->args.solidus, melt.solidus);
+    }
+}
+
 static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time, HeatError *error)
 {
     HEAT_TRY(heat_stored_create(op, stored_kinds, time, error));
@@ -33,8 +48,9 @@ static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time,
     double *table = heat_allocate((size_t)heat_table_length(width), sizeof *table, error);
     if (table) {
         tabulate(op->domain->problem, width, table);
+        op->args.capacities = heat_face_of_kinds(width, 3, 0, 0) + width;
+        tabulate_melting(op, table + op->args.capacities + width);
         op->table = HEAT_DUPLICATE(op->domain->device, double, table, heat_table_length(width));
-        op->args.capacities = heat_table_length(width) - width;
         for (int axis = 0; axis < 3; axis++) {
             op->args.conductances[axis] = table[heat_face_of_kinds(width, axis, 0, 0)];
         }
@@ -61,12 +77,16 @@ static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
     const bool is_cpu = device->info.is_host_memory && !device->info.is_gpu;
     const bool marches = dims > 1 && !is_cpu && !heat_box_is_empty(box);
     const bool is_jacobi = step->args.body.is_jacobi;
+    const bool melts = isfinite(step->args.body.solidus);
     const HeatMarchArgs march = heat_march_plan(step->args, box);
     HeatLaunch *launch =
-        marches ? HEAT_LAUNCH_OF_FORM(march, 2 * is_jacobi + (dims == 3), &march,
+        marches ? HEAT_LAUNCH_OF_FORM(march, 4 * melts + 2 * is_jacobi + (dims == 3), &march,
                                       heat_march_points(march, dims), HEAT_STEP_OF(step))
-                : HEAT_LAUNCH_OF_FORM(material_steps, is_jacobi ? 2 : dims == 3, &step->args, box,
-                                      HEAT_STEP_OF(step));
+                : HEAT_LAUNCH_OF_FORM(material_steps,
+                                      melts       ? 5
+                                      : is_jacobi ? 2
+                                                  : dims == 3,
+                                      &step->args, box, HEAT_STEP_OF(step));
     launch->queue = queue;
     heat_device_launch(device, launch);
 }

@@ -1,8 +1,36 @@
 #include "operator/vectors.h"
 
+#include "operator/melting.h"
+
 void heat_vector_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
     heat_block_copy(domain->device, &domain->block, domain->solved, from, to);
+}
+
+int64_t heat_field_bytes(const HeatCase *problem, const HeatBlock *block)
+{
+    return (block->items + heat_field_fractions(problem, block)) * (int64_t)sizeof(double);
+}
+
+HEAT_ARRAY(double) heat_field_create(const HeatDomain *domain)
+{
+    return HEAT_AS(double, heat_device_allocate(domain->device,
+                                                heat_field_bytes(domain->problem, &domain->block)));
+}
+
+HEAT_ARRAY(double) heat_field_second_half(const HeatDomain *domain, HEAT_ARRAY(double) field)
+{
+    return HEAT_AS(double,
+                   heat_span_add(field.span, domain->block.items * (int64_t)sizeof(double)));
+}
+
+void heat_field_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
+{
+    heat_vector_copy(domain, from, to);
+    if (heat_case_melts_at_point(domain->problem)) {
+        heat_vector_copy(domain, heat_field_second_half(domain, from),
+                         heat_field_second_half(domain, to));
+    }
 }
 
 void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, HEAT_ARRAY(float) x)

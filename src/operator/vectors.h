@@ -14,6 +14,14 @@
 
 void heat_vector_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
 
+/* The same for a field of temperatures, with any liquid fractions: see kernels/melting.h. */
+HEAT_ARRAY(double) heat_field_create(const HeatDomain *domain);
+void heat_field_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
+int64_t heat_field_bytes(const HeatCase *problem, const HeatBlock *block);
+
+/* Those fractions, as a vector. */
+HEAT_ARRAY(double) heat_field_second_half(const HeatDomain *domain, HEAT_ARRAY(double) field);
+
 /* y = x + a y, with one layer of ghosts. */
 void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, HEAT_ARRAY(float) x);
 

@@ -4,6 +4,7 @@
 #include "operator/connectivity.h"
 #include "operator/initial.h"
 #include "operator/ledger.h"
+#include "operator/vectors.h"
 #include "sim/blocking.h"
 #include "sim/parts.h"
 #include "solver/multigrid/vcycle.h"
@@ -33,7 +34,8 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
     const int64_t fields = method->sweeps ? 2 : 1;
     const int64_t staging = (int64_t)heat_stream_buffer_cells(block.owned);
     const HeatBlock given = heat_squeeze_given_block(&squeeze, &block);
-    const int64_t bytes = (fields * block.items + staging) * (int64_t)sizeof(double) +
+    const int64_t bytes = fields * heat_field_bytes(problem, &block) +
+                          staging * (int64_t)sizeof(double) +
                           heat_halo_estimate_bytes(&squeeze.decomp, depth, sizeof(double)) +
                           heat_operator_estimate_bytes(problem, &given) +
                           heat_monitors_estimate_bytes(problem, given.owned);
@@ -83,7 +85,7 @@ static HeatStatus create_fields(HeatSim *sim, const HeatRestart *restart, HeatEr
 {
     HeatDomain *domain = &sim->domain;
     HeatSolverContext *solver = &sim->solver;
-    solver->field = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+    solver->field = heat_field_create(domain);
     if (restart) {
         heat_field_restore(domain, sim->op.kinds, restart->temperature, solver->field, error);
     } else {
@@ -92,7 +94,7 @@ static HeatStatus create_fields(HeatSim *sim, const HeatRestart *restart, HeatEr
     heat_field_write_wall_nodes(domain, sim->state.time, solver->field, error);
     heat_operator_prepare_field(&sim->op, solver->field, error);
     if (sim->method->sweeps) {
-        solver->spare = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+        solver->spare = heat_field_create(domain);
         heat_block_copy(domain->device, &domain->block, domain->block.stored, solver->field,
                         solver->spare);
     }

@@ -81,11 +81,12 @@ HeatStatus heat_build_case(const HeatBuilder *builder)
     HEAT_TRY(heat_build_regions(builder));
     HEAT_TRY(heat_build_sources(builder));
     HEAT_TRY(heat_build_fit(builder));
+    HEAT_TRY(heat_build_homogenize(builder));
     HEAT_TRY(heat_build_initial(builder));
     HEAT_TRY(heat_build_probes(builder));
     HEAT_TRY(heat_build_monitors(builder));
     HEAT_TRY(heat_build_output(builder));
     HEAT_TRY(heat_build_check_kinds(builder));
     HEAT_TRY(heat_build_check_header(builder));
-    return heat_build_check_steady(builder);
+    return builder->problem->solve.homogenize ? HEAT_OK : heat_build_check_steady(builder);
 }

@@ -25,6 +25,7 @@ HeatStatus heat_build_boundaries(const HeatBuilder *builder);
 HeatStatus heat_build_regions(const HeatBuilder *builder);
 HeatStatus heat_build_sources(const HeatBuilder *builder);
 HeatStatus heat_build_fit(const HeatBuilder *builder); /* till then a fitted grid has one cell */
+HeatStatus heat_build_homogenize(const HeatBuilder *builder);
 HeatStatus heat_build_initial(const HeatBuilder *builder);
 HeatStatus heat_build_probes(const HeatBuilder *builder);
 HeatStatus heat_build_monitors(const HeatBuilder *builder);

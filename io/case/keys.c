@@ -142,6 +142,7 @@ static const char *const methods[] = {"jacobi", "multigrid", "explicit", "implic
 
 static const HeatKey solve_keys[] = {
     {"method", "how to solve", .words = methods},
+    {"homogenize", "in place of walls: find the conductivity tensor", WORDS("periodic", "insulated")},
     {"order", "of implicit, 1 or 2 (2)", WHOLE(1, 2)},
     {"tolerance", "jacobi (1e-5), multigrid and implicit (1e-10)", .value = HEAT_VALUE_NOT_NEGATIVE},
     {"max_steps", "sweeps (1e7), or iterations a solve (1000)", WHOLE(1, HEAT_MAX_STEPS)},

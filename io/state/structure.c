@@ -5,24 +5,38 @@
 
 #include <string.h>
 
+#define SPARSE(name, member, is_real) {name, offsetof(HeatState, member), is_real, true, true}
+
 /* The checksum `state` covers exactly the members of release 0.1.0, and `later_state` the rest. */
 const HeatStateMember *heat_format_member(int index)
 {
     static const HeatStateMember members[] = {
-        {"step", offsetof(HeatState, step), false, false},
-        {"time", offsetof(HeatState, time), true, false},
-        {"residual", offsetof(HeatState, residual), true, false},
-        {"solver_iterations", offsetof(HeatState, solver_iterations), false, false},
-        {"first_residual", offsetof(HeatState, first_residual), true, false},
-        {"epoch_step", offsetof(HeatState, epoch_step), false, false},
-        {"epoch_time", offsetof(HeatState, epoch_time), true, false},
-        {"time_step", offsetof(HeatState, time_step), true, false},
-        {"energy_steps", offsetof(HeatState, energy_steps), false, false},
-        {"initial_energy", offsetof(HeatState, initial_energy), true, false},
-        {"entered", offsetof(HeatState, entered), true, false},
-        {"generated", offsetof(HeatState, generated), true, false},
-        {"fallback_steps", offsetof(HeatState, fallback_steps), false, true},
-        {"widest_range", offsetof(HeatState, widest_range), true, true},
+        {"step", offsetof(HeatState, step), false, false, false},
+        {"time", offsetof(HeatState, time), true, false, false},
+        {"residual", offsetof(HeatState, residual), true, false, false},
+        {"solver_iterations", offsetof(HeatState, solver_iterations), false, false, false},
+        {"first_residual", offsetof(HeatState, first_residual), true, false, false},
+        {"epoch_step", offsetof(HeatState, epoch_step), false, false, false},
+        {"epoch_time", offsetof(HeatState, epoch_time), true, false, false},
+        {"time_step", offsetof(HeatState, time_step), true, false, false},
+        {"energy_steps", offsetof(HeatState, energy_steps), false, false, false},
+        {"initial_energy", offsetof(HeatState, initial_energy), true, false, false},
+        {"entered", offsetof(HeatState, entered), true, false, false},
+        {"generated", offsetof(HeatState, generated), true, false, false},
+        {"fallback_steps", offsetof(HeatState, fallback_steps), false, true, false},
+        {"widest_range", offsetof(HeatState, widest_range), true, true, false},
+        SPARSE("homogenize", tensor.kind, false),
+        SPARSE("homogenized_axes", tensor.axes, false),
+        SPARSE("homogenized_to", tensor.tolerance, true),
+        SPARSE("conductivity_xx", tensor.conductivity[0][0], true),
+        SPARSE("conductivity_xy", tensor.conductivity[0][1], true),
+        SPARSE("conductivity_xz", tensor.conductivity[0][2], true),
+        SPARSE("conductivity_yx", tensor.conductivity[1][0], true),
+        SPARSE("conductivity_yy", tensor.conductivity[1][1], true),
+        SPARSE("conductivity_yz", tensor.conductivity[1][2], true),
+        SPARSE("conductivity_zx", tensor.conductivity[2][0], true),
+        SPARSE("conductivity_zy", tensor.conductivity[2][1], true),
+        SPARSE("conductivity_zz", tensor.conductivity[2][2], true),
     };
     _Static_assert(sizeof(HeatState) ==
                        (HEAT_LENGTH(members) + 1) * sizeof(int64_t) + sizeof(HeatAccounts),
@@ -50,15 +64,26 @@ uint64_t heat_format_text_checksum(const char *text)
     return sum;
 }
 
+static uint64_t bits_of(const HeatState *state, const HeatStateMember *member)
+{
+    uint64_t bits;
+    memcpy(&bits, (const char *)state + member->offset, sizeof bits);
+    return bits;
+}
+
+bool heat_format_stores(const HeatState *state, const HeatStateMember *member)
+{
+    return !member->is_sparse || bits_of(state, member) != 0;
+}
+
 static uint64_t members_checksum(const HeatState *state, bool are_later)
 {
     uint64_t sum = 0;
     const HeatStateMember *member;
     for (int n = 0; (member = heat_format_member(n)); n++) {
-        if (member->is_later == are_later) {
-            uint64_t bits;
-            memcpy(&bits, (const char *)state + member->offset, sizeof bits);
-            sum += heat_checksum_mix(bits + heat_format_text_checksum(member->name));
+        if (member->is_later == are_later && heat_format_stores(state, member)) {
+            sum +=
+                heat_checksum_mix(bits_of(state, member) + heat_format_text_checksum(member->name));
         }
     }
     return sum;

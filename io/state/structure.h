@@ -26,11 +26,13 @@ HeatStatus heat_format_read(HeatStateReader *reader, HeatError *error);
 typedef struct {
     const char *name;
     size_t offset;
-    bool is_real;  /* double, or else int64_t */
-    bool is_later; /* than release 0.1.0, whose files give it 0 */
+    bool is_real;   /* double, or else int64_t */
+    bool is_later;  /* than release 0.1.0, whose files give it 0 */
+    bool is_sparse; /* left out while it is 0, as in a run that has no use for it */
 } HeatStateMember;
 
 const HeatStateMember *heat_format_member(int index); /* NULL past the last */
+bool heat_format_stores(const HeatState *state, const HeatStateMember *member);
 
 uint64_t heat_format_text_checksum(const char *text);
 uint64_t heat_format_state_checksum(const HeatState *state, const char *build);

@@ -93,9 +93,11 @@ static void add_run(Builder *builder, hid_t checksums, const HeatFileContents *c
     add_text_attribute(builder, root, "outcome", heat_state_outcome_name(state->outcome));
     const HeatStateMember *member;
     for (int n = 0; (member = heat_format_member(n)); n++) {
-        add_attribute(builder, root, member->name,
-                      member->is_real ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64, 1,
-                      (const char *)state + member->offset);
+        if (heat_format_stores(state, member)) {
+            add_attribute(builder, root, member->name,
+                          member->is_real ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64, 1,
+                          (const char *)state + member->offset);
+        }
     }
 
     const char *text = contents->problem->file_text;

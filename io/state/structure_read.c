@@ -69,6 +69,7 @@ static bool read_state(hid_t file, hid_t checksums, HeatFileHeader *header)
     const HeatStateMember *member;
     for (int n = 0; is_read && (member = heat_format_member(n)); n++) {
         is_read = (member->is_later && !has_later) ||
+                  (member->is_sparse && H5Aexists(file, member->name) == 0) ||
                   read_attribute(file, member->name,
                                  member->is_real ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64,
                                  (char *)&header->state + member->offset);

@@ -15,6 +15,11 @@ HEAT_POINT(fill, HeatFillArgs, HEAT_FILL_ARRAYS)
     to[heat_layout_at(args.layout, i, j, k)] = args.value;
 }
 
+HEAT_POINT(shift, HeatFillArgs, HEAT_FILL_ARRAYS)
+{
+    to[heat_layout_at(args.layout, i, j, k)] += args.value;
+}
+
 typedef struct {
     HeatLayout from, to;
 } HeatCopyArgs;

@@ -19,6 +19,7 @@
 // clang-format off
 #define HEAT_KERNELS(X)                                            \
     X(fill,                    HeatFillArgs,       4, 0, HEAT_SUM) \
+    X(shift,                   HeatFillArgs,       1, 0, HEAT_SUM) \
     X(copy,                    HeatCopyArgs,       4, 0, HEAT_SUM) \
     X(copy_bytes,              HeatCopyArgs,       1, 0, HEAT_SUM) \
     X(fold,                    HeatFoldArgs,       1, 0, HEAT_SUM) \

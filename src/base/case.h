@@ -140,9 +140,16 @@ typedef enum {
     HEAT_IMPLICIT
 } HeatMethod;
 
+typedef enum {
+    HEAT_HOMOGENIZE_NOT,
+    HEAT_HOMOGENIZE_PERIODIC,
+    HEAT_HOMOGENIZE_INSULATED
+} HeatHomogenize;
+
 typedef struct {
     HeatMethod method;
-    int order; /* of `implicit` */
+    HeatHomogenize homogenize; /* the case's walls are then those of its last axis */
+    int order;                 /* of `implicit` */
     double tolerance;
     int64_t max_steps;
     int64_t steps;       /* -1: not given */
@@ -199,6 +206,7 @@ typedef struct {
     HeatProbe *probes;
     HeatMonitor *monitors;
     HeatWall walls[HEAT_WALL_COUNT];
+    double rise[3]; /* of the temperature, from one period to the next along a periodic axis */
     HeatExpression initial;
     bool initial_is_wall_mean;
     HeatArrayFile initial_file;
@@ -258,6 +266,21 @@ static inline bool heat_case_melts_at_point(const HeatCase *problem)
 static inline bool heat_case_properties_vary(const HeatCase *problem)
 {
     return heat_case_any_material(problem, heat_material_varies);
+}
+
+/* Gives a case that homogenizes the walls of one axis's solve. */
+static inline void heat_case_drive_along(HeatCase *problem, int axis)
+{
+    for (int n = 0; n < 2 * problem->grid.dims; n++) {
+        const bool is_periodic = problem->grid.periodic[n / 2];
+        const bool is_driven = n / 2 == axis;
+        problem->walls[n].type = is_periodic ? HEAT_WALL_PERIODIC
+                                 : is_driven ? HEAT_WALL_TEMPERATURE
+                                             : HEAT_WALL_INSULATED;
+        problem->walls[n].temperature.value = !is_periodic && is_driven && n % 2 == 0;
+        problem->rise[n / 2] =
+            is_periodic && is_driven ? heat_grid_length(&problem->grid, axis) : 0;
+    }
 }
 
 /* Boundaries number the six walls from 0, and then the surroundings. */

@@ -19,6 +19,14 @@ typedef struct {
     double *joules;
 } HeatAccounts;
 
+/* What solve.homogenize has found so far. */
+typedef struct {
+    int64_t kind; /* a HeatHomogenize */
+    int64_t axes; /* how many are solved */
+    double tolerance;
+    double conductivity[3][3];
+} HeatTensor;
+
 typedef struct {
     HeatOutcome outcome;
     int64_t step;
@@ -39,6 +47,8 @@ typedef struct {
 
     int64_t fallback_steps; /* steps of SDIRK2 that were taken again by backward Euler */
     double widest_range;    /* of the temperatures in any step of SDIRK2: the scale of errors */
+
+    HeatTensor tensor;
 } HeatState;
 
 #endif

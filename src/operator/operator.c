@@ -29,6 +29,13 @@ HeatStatus heat_operator_create(HeatDomain *domain, HeatSweepPlan plan, HeatSour
     return op->format->create(op, stored_kinds, time, error);
 }
 
+HeatStatus heat_operator_renew_surface(HeatOperator *op, HeatError *error)
+{
+    heat_surface_destroy(&op->surface);
+    heat_surface_create(op->domain->as_given, op->kinds, 0, &op->surface, error);
+    return heat_domain_agree(op->domain, error);
+}
+
 HeatStatus heat_operator_accept_power(HeatOperator *op, double time, HeatError *error)
 {
     if (op->format == &heat_format_uniform) {

@@ -87,6 +87,9 @@ HeatStatus heat_operator_create(HeatDomain *domain, HeatSweepPlan plan, HeatSour
                                 double time, HeatOperator *op, HeatError *error);
 void heat_operator_destroy(HeatOperator *op);
 
+/* Finds the surface again, after the walls of a steady case have changed. */
+HeatStatus heat_operator_renew_surface(HeatOperator *op, HeatError *error);
+
 /* Allocates power.given. Passes then take one step each. */
 HeatStatus heat_operator_accept_power(HeatOperator *op, double time, HeatError *error);
 

@@ -1,5 +1,7 @@
 #include "operator/tangent.h"
 
+#include "operator/vectors.h"
+
 static HeatForm choose_form(const HeatDomain *domain)
 {
     const HeatCase *problem = domain->problem;
@@ -130,7 +132,7 @@ void heat_tangent_linearise(HeatTangent *tangent, HeatSquares *squares)
     const HeatOperator *op = tangent->op;
     const HeatSurface *surface = &op->surface;
     tangent->args.body = heat_operator_args(op);
-    heat_halo_exchange(op->domain->halo, tangent->field.span);
+    heat_vector_exchange_temperatures(op->domain, tangent->field);
     HEAT_LAUNCH(op->domain->device, surface_tangent, &tangent->args, heat_surface_box(surface),
                 HEAT_SURFACE_OF(surface), .field = tangent->field, .slopes = tangent->slopes,
                 .remainders = surface->remainders, .residual = tangent->residual,

@@ -33,6 +33,30 @@ void heat_field_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARR
     }
 }
 
+void heat_vector_shift(const HeatDomain *domain, HEAT_ARRAY(double) x, HeatBox box, double value)
+{
+    HEAT_LAUNCH(domain->device, shift, (&(HeatFillArgs){domain->block.layout, value}), box,
+                .to = x);
+}
+
+void heat_vector_exchange_temperatures(const HeatDomain *domain, HEAT_ARRAY(double) field)
+{
+    heat_halo_exchange(domain->halo, field.span);
+    const HeatDomain *given = domain->as_given;
+    const HeatBox owned = given->block.owned;
+    for (int wall = 0; wall < HEAT_WALL_COUNT; wall++) {
+        const int axis = wall / 2;
+        const int64_t count = given->problem->grid.count[axis];
+        const int64_t ghost = wall % 2 ? count : -1;
+        const double rise = given->problem->rise[axis];
+        const bool is_beside = wall % 2 ? owned.hi[axis] == count : owned.lo[axis] == 0;
+        if (rise != 0 && count > 1 && is_beside) { /* an axis of one cell has no ghosts */
+            heat_vector_shift(given, field, heat_box_slab(owned, axis, ghost, ghost + 1),
+                              wall % 2 ? rise : -rise);
+        }
+    }
+}
+
 void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, HEAT_ARRAY(float) x)
 {
     const int layers = heat_box_is_empty(domain->solved) ? 0 : 1;

@@ -22,6 +22,13 @@ int64_t heat_field_bytes(const HeatCase *problem, const HeatBlock *block);
 /* Those fractions, as a vector. */
 HEAT_ARRAY(double) heat_field_second_half(const HeatDomain *domain, HEAT_ARRAY(double) field);
 
+/* x += value, in a box. */
+void heat_vector_shift(const HeatDomain *domain, HEAT_ARRAY(double) x, HeatBox box, double value);
+
+/* Fills the ghosts of a field of temperatures, which may rise from one period to the next. Unlike
+ * the rest, it is collective. */
+void heat_vector_exchange_temperatures(const HeatDomain *domain, HEAT_ARRAY(double) field);
+
 /* y = x + a y, with one layer of ghosts. */
 void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, HEAT_ARRAY(float) x);
 

@@ -135,6 +135,28 @@ static void add_temperatures(const HeatReport *report, HeatColumns *table)
     }
 }
 
+static void add_tensor(const HeatCase *problem, const HeatDiagnostics *diagnostics,
+                       HeatColumns *table)
+{
+    const int dims = problem->grid.dims;
+    const char *group = "conductivity";
+    for (int n = 0; n < dims * dims; n++) {
+        const char name[] = {"xyz"[n / dims], "xyz"[n % dims], 0};
+        const double value = diagnostics->conductivity_tensor[n / dims][n % dims];
+        const bool is_shown =
+            n / dims == n % dims || (n / dims < n % dims && problem->grid.periodic[0]);
+        if (is_shown && !isnan(value)) {
+            add_row(table, &group, name, value, "W/(m K)");
+        }
+    }
+    group = "tortuosity";
+    for (int axis = 0; axis < dims; axis++) {
+        if (!isnan(diagnostics->tortuosity[axis])) {
+            add_row(table, &group, (char[]){"xyz"[axis], 0}, diagnostics->tortuosity[axis], "");
+        }
+    }
+}
+
 static void add_heat(const HeatReport *report, HeatColumns *table)
 {
     const HeatDiagnostics *diagnostics = report->diagnostics;
@@ -151,7 +173,9 @@ static void add_heat(const HeatReport *report, HeatColumns *table)
         add_row(table, &group, "entered", diagnostics->entered, "J");
         add_row(table, &group, "generated", diagnostics->generated, "J");
     }
-    if (diagnostics->has_effective_conductivity) {
+    if (report->problem->solve.homogenize) {
+        add_tensor(report->problem, diagnostics, table);
+    } else if (diagnostics->has_effective_conductivity) {
         group = "conductivity";
         add_row(table, &group, "effective", diagnostics->effective_conductivity, "W/(m K)");
     }

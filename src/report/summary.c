@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void add_numbers(HeatJson *json, const char *key, const double values[3])
+static void add_numbers(HeatJson *json, const char *key, const double *values, int count)
 {
     heat_json_open_array(json, key, HEAT_JSON_LINE);
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < count; axis++) {
         heat_json_number(json, NULL, values[axis]);
     }
     heat_json_close_array(json);
@@ -32,7 +32,7 @@ void heat_report_case_json(const HeatCase *problem, HeatJson *json)
     heat_json_string(json, "type", grid->type == HEAT_GRID_NODES ? "nodes" : "cells");
     heat_json_integer(json, "dims", grid->dims);
     add_counts(json, "count", grid->count[0], grid->count[1], grid->count[2]);
-    add_numbers(json, "spacing", grid->spacing);
+    add_numbers(json, "spacing", grid->spacing, 3);
     heat_json_close_object(json);
 }
 
@@ -73,7 +73,7 @@ static void add_temperatures(const HeatReport *report, HeatJson *json)
     char checksum[17];
     if (diagnostics) {
         add_extremes(diagnostics, json);
-        add_numbers(json, "hottest", diagnostics->hottest);
+        add_numbers(json, "hottest", diagnostics->hottest, 3);
         snprintf(checksum, sizeof checksum, "%016" PRIx64, diagnostics->checksum);
     }
     heat_json_string(json, "checksum", diagnostics ? checksum : NULL);
@@ -124,6 +124,16 @@ static void add_energy(const HeatCase *problem, const HeatDiagnostics *diagnosti
     heat_json_close_object(json);
 }
 
+static void add_tensor(int dims, const HeatDiagnostics *diagnostics, HeatJson *json)
+{
+    heat_json_open_array(json, "conductivity_tensor", HEAT_JSON_BLOCK);
+    for (int row = 0; row < dims; row++) {
+        add_numbers(json, NULL, diagnostics->conductivity_tensor[row], dims);
+    }
+    heat_json_close_array(json);
+    add_numbers(json, "tortuosity", diagnostics->tortuosity, dims);
+}
+
 static void add_heat(const HeatCase *problem, const HeatDiagnostics *diagnostics, HeatJson *json)
 {
     if (diagnostics->has_flows) {
@@ -140,6 +150,9 @@ static void add_heat(const HeatCase *problem, const HeatDiagnostics *diagnostics
         heat_json_close_object(json);
     }
     heat_json_close_object(json);
+    if (problem->solve.homogenize) {
+        add_tensor(problem->grid.dims, diagnostics, json);
+    }
     if (diagnostics->has_effective_conductivity) {
         heat_json_number(json, "effective_conductivity", diagnostics->effective_conductivity);
     }

@@ -52,6 +52,9 @@ static HeatStatus restart_with_power(HeatSim *sim, HeatError *error)
 
 static HeatStatus accept_power(HeatSim *sim, HeatError *error)
 {
+    if (sim->domain.problem->solve.homogenize) {
+        return heat_fail(error, HEAT_BAD_INPUT, "solve.homogenize takes no power density");
+    }
     if (!sim->op.power.given.handle && restart_with_power(sim, error) != HEAT_OK) {
         error->status = HEAT_FAILED; /* whatever the cause, the old method is gone */
     }

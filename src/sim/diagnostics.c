@@ -1,6 +1,7 @@
 /* The answers of a run, reduced on the device. */
 #include "operator/connectivity.h"
 #include "operator/ledger.h"
+#include "sim/homogenize.h"
 #include "sim/parts.h"
 
 HeatDiagnosticArgs heat_sim_diagnostic_args(const HeatSim *sim)
@@ -266,6 +267,7 @@ HeatStatus heat_sim_diagnose(HeatSim *sim, HeatDiagnostics *diagnostics, HeatErr
         find_flows(sim, diagnostics);
     }
     find_true_extremes(sim, diagnostics);
+    heat_homogenize_report(sim, diagnostics);
     if (diagnostics->has_flows && driven_axis(sim) >= 0) {
         HEAT_TRY(find_effective_conductivity(sim, driven_axis(sim), diagnostics, error));
     }

@@ -1,4 +1,5 @@
 /* Handing a sim's fields out to be written. */
+#include "operator/vectors.h"
 #include "sim/flux.h"
 #include "sim/parts.h"
 
@@ -71,7 +72,7 @@ static HeatStatus read_heat_flux(void *context, HeatBox part, void *values, Heat
 
 HeatSource heat_sim_heat_flux(HeatSim *sim)
 {
-    heat_halo_exchange(sim->domain.halo, sim->solver.field.span);
+    heat_vector_exchange_temperatures(&sim->domain, sim->solver.field);
     return (HeatSource){read_heat_flux, sim};
 }
 

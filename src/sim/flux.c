@@ -24,7 +24,8 @@ static HeatCellState state_at(const Patch *patch, const int64_t cell[3], int axi
     at[axis] += grid->count[axis] > 1 ? step : 0; /* an axis of one cell may have no ghosts */
     const int64_t n = heat_box_offset(patch->box, at[0], at[1], at[2]);
     return (HeatCellState){is_outside ? heat_kind_outside(patch->problem) : patch->kinds[n],
-                           patch->temperatures[n]};
+                           patch->temperatures[n] +
+                               (grid->count[axis] > 1 ? 0 : step * patch->problem->rise[axis])};
 }
 
 static double flux_along(const Patch *patch, const int64_t cell[3], int axis)

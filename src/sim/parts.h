@@ -10,6 +10,8 @@
 #include "solver/solver.h"
 
 struct HeatSim {
+    const HeatCase *given;
+    HeatCase posed; /* what is solved in its place: see homogenize.h */
     HeatTransport transport;
     HeatSqueeze squeeze;
     HeatDomain squeezed, domain; /* as it is solved, and as it was given */

@@ -84,6 +84,17 @@ void heat_probes_destroy(HeatProbes *probes)
     *probes = (HeatProbes){0};
 }
 
+/* How much warmer cell n of a corner is than its image within the periodic walls. */
+static double rise_to(const HeatCase *problem, const HeatCorner *corner, int n)
+{
+    double rise = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t index = corner->first[axis] + (n >> axis & 1);
+        rise += problem->rise[axis] * ((index >= problem->grid.count[axis]) - (index < 0));
+    }
+    return rise;
+}
+
 HeatStatus heat_probes_read(HeatProbes *probes, HeatBoundaries *boundaries,
                             HEAT_ARRAY(double) field, double time, double *values, HeatError *error)
 {
@@ -107,8 +118,9 @@ HeatStatus heat_probes_read(HeatProbes *probes, HeatBoundaries *boundaries,
         HEAT_TRY(heat_domain_agree(domain, error));
     }
     for (int n = 0; n < count; n++) {
-        probes->corners[n / HEAT_CORNER_CELLS].cells[n % HEAT_CORNER_CELLS].temperature =
-            probes->gathered[n];
+        HeatCorner *corner = &probes->corners[n / HEAT_CORNER_CELLS];
+        corner->cells[n % HEAT_CORNER_CELLS].temperature =
+            probes->gathered[n] + rise_to(domain->problem, corner, n % HEAT_CORNER_CELLS);
     }
     for (int n = 0; n < domain->problem->probe_count; n++) {
         values[n] = heat_corner_interpolate(&probes->corners[n], boundaries, time);

@@ -6,6 +6,7 @@
 #include "operator/ledger.h"
 #include "operator/vectors.h"
 #include "sim/blocking.h"
+#include "sim/homogenize.h"
 #include "sim/parts.h"
 #include "solver/multigrid/vcycle.h"
 #include "solver/schedule.h"
@@ -152,7 +153,8 @@ static HeatStatus review_schedule(const HeatSim *sim, HeatError *error)
     }
     const double left = (double)(sim->info.planned_steps - state->step) * state->time_step;
     const double end = problem->solve.end_time >= 0 ? problem->solve.end_time : state->time + left;
-    heat_case_warn_of_slips(problem, heat_case_is_steady(problem) ? 0 : end, &sim->domain.listener);
+    heat_case_warn_of_slips(sim->given, heat_case_is_steady(problem) ? 0 : end,
+                            &sim->domain.listener);
     return HEAT_OK;
 }
 
@@ -225,6 +227,7 @@ static HeatStatus create_domain(HeatSim *sim, const HeatSimSetup *setup, HeatSwe
 static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *error)
 {
     const HeatCase *problem = setup->problem;
+    sim->given = problem;
     sim->method = heat_solver_method(problem->solve.method);
     sim->state = setup->restart ? setup->restart->state : (HeatState){.residual = NAN};
     reopen(&sim->state, problem);
@@ -232,7 +235,9 @@ static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *e
     HEAT_TRY(heat_comm_agree(setup->comm, error));
 
     HeatSweepPlan plan = {0};
-    HEAT_TRY(create_domain(sim, setup, &plan, error));
+    HeatSimSetup posed = *setup;
+    problem = posed.problem = heat_homogenize_pose(sim, problem);
+    HEAT_TRY(create_domain(sim, &posed, &plan, error));
     HEAT_TRY(create_operator(sim, plan, setup->restart, error));
     heat_boundaries_create(problem, &sim->boundaries, error);
     HEAT_TRY(create_fields(sim, setup->restart, error));
@@ -317,6 +322,9 @@ HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
     /* Of a run that a tolerance ends, all we know is that it is as long as it has been. */
     if (sim->info.planned_steps >= 0 || tune(sim, sim->info.steps_taken, error) == HEAT_OK) {
         sim->method->advance(&sim->solver, heat_least(steps, step_limit(sim) - first), error);
+    }
+    if (error->status == HEAT_OK) {
+        heat_homogenize_go_on(sim, error);
     }
     heat_range_pop(&sim->domain.device->ranges);
     charge_solve(sim, before);

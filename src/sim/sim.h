@@ -89,6 +89,7 @@ typedef struct {
     HeatAccounts accounts; /* the sim's own, until its next step */
     bool has_effective_conductivity;
     double effective_conductivity;
+    double conductivity_tensor[3][3], tortuosity[3]; /* NaN where there is none, or none yet */
 } HeatDiagnostics;
 
 /* The device memory that the rank with the largest block will need. Not collective. */

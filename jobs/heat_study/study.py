@@ -239,8 +239,11 @@ def load(folder: Path) -> Study:
 
 def _resized(grid: Json, extents: Sequence[int]) -> list[str]:
     """The settings that give a grid other extents, at the same spacing."""
+    if "narrowest" in grid:
+        raise StudyError("a graded or fitted grid cannot grow with the ranks: scale it strongly")
     spacing = grid["spacing"][: grid["dims"]]
-    return [f"grid.{grid['type']}={list(extents)}", f"grid.spacing={spacing}"]
+    unrefined = ["grid.refine=null"] if "refine" in grid else []
+    return [f"grid.{grid['type']}={list(extents)}", f"grid.spacing={spacing}", *unrefined]
 
 
 def set_options(sets: list[str]) -> list[str]:
@@ -272,7 +275,7 @@ def plan_traits(
     grid, large = own["case"]["grid"], own
     if own["case"]["cells"] < LARGE_GRID_CELLS:
         extents = [round(LARGE_GRID_CELLS ** (1 / grid["dims"]))] * grid["dims"]
-        with suppress(StudyError):  # an image has its own size
+        with suppress(StudyError):  # an image or a graded grid has its own size
             large = plan(executable, arguments + set_options(_resized(grid, extents)), environment)
     cells = large["case"]["cells"]
     return {

@@ -5,11 +5,25 @@
 #include "base/checksum.h"
 #include "offload/kernels/kernel.h"
 
+/* An array `volumes` holds a factor for each owned index along x, then y, then z. */
+typedef struct {
+    int64_t x, y, z; /* where that of index 0 would lie */
+    int64_t count;   /* 0 on a plain grid, which has no such array */
+} HeatVolumeLayout;
+
+/* heat_grid_relative_volume, of an owned cell. */
+HEAT_INLINE double heat_relative_volume(HeatVolumeLayout layout, HEAT_GLOBAL const double *volumes,
+                                        int64_t i, int64_t j, int64_t k)
+{
+    return layout.count ? volumes[layout.x + i] * volumes[layout.y + j] * volumes[layout.z + k] : 1;
+}
+
 typedef struct {
     HeatLayout layout;
     HeatLayout whole;             /* of a dense array of the whole grid */
     int32_t first_kind, end_kind; /* the cells that count; if end_kind is 0, all, with no kinds */
     double level;
+    HeatVolumeLayout volumes;
 } HeatDiagnosticArgs;
 
 #define HEAT_DIAGNOSTIC_ARRAYS(IN, OUT) IN(double, field) IN(uint8_t, kinds)
@@ -37,6 +51,17 @@ HEAT_POINT(total, HeatDiagnosticArgs, HEAT_DIAGNOSTIC_ARRAYS)
     if (heat_cell_counts(args, kinds, at)) {
         tally[0] = field[at];
         tally[1] = 1;
+    }
+}
+
+/* The same, with each cell weighted by its relative volume. */
+#define HEAT_INTEGRAL_ARRAYS(IN, OUT) HEAT_DIAGNOSTIC_ARRAYS(IN, OUT) IN(double, volumes)
+HEAT_POINT(integral, HeatDiagnosticArgs, HEAT_INTEGRAL_ARRAYS)
+{
+    const int64_t at = heat_layout_at(args.layout, i, j, k);
+    if (heat_cell_counts(args, kinds, at)) {
+        tally[1] = heat_relative_volume(args.volumes, volumes, i, j, k);
+        tally[0] = tally[1] * field[at];
     }
 }
 

@@ -17,6 +17,16 @@ double heat_grid_width(const HeatGrid *grid, int axis, int64_t index)
     return low[1] - low[0];
 }
 
+HeatWidths heat_grid_widths(const HeatGrid *grid, int axis)
+{
+    HeatWidths widths = {INFINITY, 0};
+    for (int64_t n = 0; n < (grid->faces[axis] ? grid->count[axis] : 1); n++) {
+        const double width = heat_grid_width(grid, axis, n);
+        widths = (HeatWidths){fmin(widths.least, width), fmax(widths.most, width)};
+    }
+    return widths;
+}
+
 double heat_grid_face(const HeatGrid *grid, int axis, int64_t index)
 {
     const double *faces = grid->faces[axis];
@@ -99,6 +109,15 @@ double heat_grid_area_factor(const HeatGrid *grid, int axis, int64_t index)
     return mean_area(grid->axis_type[axis], at, at);
 }
 
+/* Of a shell, or a slab: the integral of 1 / the area factor. */
+static double resistance_of(HeatAxisType type, double inner, double thickness)
+{
+    return type == HEAT_AXIS_STRAIGHT ? thickness
+           : type == HEAT_AXIS_CYLINDER_RADIUS
+               ? log1p(thickness / inner) / (2 * M_PI)
+               : thickness / (4 * M_PI * inner * (inner + thickness));
+}
+
 /* A solid body is smooth on its axis, so the face's area serves. In a hollow one the field may be
  * as steep as log r or 1 / r beside a small bore, and the resistance is the shell's own. */
 double heat_grid_resistance_factor(const HeatGrid *grid, int axis, int64_t index, bool high)
@@ -109,9 +128,46 @@ double heat_grid_resistance_factor(const HeatGrid *grid, int axis, int64_t index
         return half / heat_grid_area_factor(grid, axis, cell + high);
     }
     const double inner = heat_grid_face(grid, axis, cell) + (high ? half : 0);
-    return grid->axis_type[axis] == HEAT_AXIS_CYLINDER_RADIUS
-               ? log1p(half / inner) / (2 * M_PI)
-               : half / (4 * M_PI * inner * (inner + half));
+    return resistance_of(grid->axis_type[axis], inner, half);
+}
+
+double heat_grid_shape_factor(const HeatGrid *grid, int axis)
+{
+    double factor = 1;
+    for (int n = 0; n < 3; n++) {
+        const double first = grid->origin[n];
+        const double length = heat_grid_length(grid, n);
+        factor *= n == axis ? 1 / resistance_of(grid->axis_type[n], first, length)
+                            : length * mean_area(grid->axis_type[n], first, first + length);
+    }
+    return factor;
+}
+
+double heat_grid_to_volume_index(const HeatGrid *grid, int axis, double index)
+{
+    if (grid->axis_type[axis] == HEAT_AXIS_STRAIGHT) {
+        return index;
+    }
+    const int64_t cell = (int64_t)floor(index + 0.5);
+    const double low = heat_grid_face(grid, axis, cell);
+    const double into = (index + 0.5 - (double)cell) * heat_grid_width(grid, axis, cell);
+    return (double)cell - 0.5 +
+           heat_grid_volume_factor_between(grid, axis, low, low + into) /
+               heat_grid_volume_factor(grid, axis, cell);
+}
+
+double heat_grid_from_volume_index(const HeatGrid *grid, int axis, double index)
+{
+    if (grid->axis_type[axis] == HEAT_AXIS_STRAIGHT) {
+        return index;
+    }
+    const int64_t cell = (int64_t)floor(index + 0.5);
+    const double low = heat_grid_face(grid, axis, cell) / heat_grid_width(grid, axis, cell);
+    const double share = index + 0.5 - (double)cell;
+    const double radius = grid->axis_type[axis] == HEAT_AXIS_CYLINDER_RADIUS
+                              ? sqrt(low * low + share * (2 * low + 1))
+                              : cbrt(low * low * low + share * (3 * low * (low + 1) + 1));
+    return (double)cell - 0.5 + (radius - low);
 }
 
 double heat_grid_cell_volume(const HeatGrid *grid, const int64_t cell[3])

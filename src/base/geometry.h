@@ -49,6 +49,13 @@ static inline bool heat_grid_is_round(const HeatGrid *grid)
     return grid->axis_type[0] || grid->axis_type[1] || grid->axis_type[2];
 }
 
+static inline const char *heat_grid_coordinates_name(const HeatGrid *grid)
+{
+    return grid->axis_type[0] == HEAT_AXIS_CYLINDER_RADIUS ? "cylindrical"
+           : heat_grid_is_round(grid)                      ? "spherical"
+                                                           : "cartesian";
+}
+
 /* Whether its cells are equal and Cartesian. */
 static inline bool heat_grid_is_plain(const HeatGrid *grid)
 {
@@ -84,6 +91,12 @@ double heat_grid_face(const HeatGrid *grid, int axis, int64_t index);
 
 double heat_grid_width(const HeatGrid *grid, int axis, int64_t index);
 
+typedef struct {
+    double least, most;
+} HeatWidths;
+
+HeatWidths heat_grid_widths(const HeatGrid *grid, int axis);
+
 /* Of the body, from wall to wall. */
 static inline double heat_grid_length(const HeatGrid *grid, int axis)
 {
@@ -111,6 +124,14 @@ double heat_grid_resistance_factor(const HeatGrid *grid, int axis, int64_t index
 
 /* V of all that lies between two coordinates: of a part of a cell, or of many cells. */
 double heat_grid_volume_factor_between(const HeatGrid *grid, int axis, double lo, double hi);
+
+/* Of the whole body between its two walls across an axis: its conductance over its conductivity. */
+double heat_grid_shape_factor(const HeatGrid *grid, int axis);
+
+/* Along a radius, equal steps of the index do not sweep equal volumes. These turn an index into one
+ * whose steps within each cell do, and back. On a straight axis they change nothing. */
+double heat_grid_to_volume_index(const HeatGrid *grid, int axis, double index);
+double heat_grid_from_volume_index(const HeatGrid *grid, int axis, double index);
 
 /* ---- Of one cell ---- */
 

@@ -19,7 +19,7 @@ enum {
 static const int SAMPLES[] = {1, 64, 8, 4};
 static const int DIVISIONS[] = {0, 8, 5, 3};
 
-/* A box in space, as indices: a cell reaches from its own - 0.5 to + 0.5. */
+/* A box in space, as volume indices (geometry.h): a cell reaches from its own - 0.5 to + 0.5. */
 typedef struct {
     double lo[3], hi[3];
 } Extent;
@@ -42,13 +42,22 @@ static Extent extent_of(HeatBox box)
     return extent;
 }
 
+static double index_of(const Cut *cut, int axis, double volume_index)
+{
+    const HeatGrid *grid = cut->where->grid;
+    return grid->axis_type[axis] ? heat_grid_from_volume_index(grid, axis, volume_index)
+                                 : volume_index;
+}
+
 static HeatBounds bound(const Cut *cut, const Extent *extent)
 {
     double lo[4] = {0};
     double hi[4] = {0};
     for (int axis = 0; axis < 3; axis++) {
-        lo[axis] = heat_grid_coordinate(cut->where->grid, axis, extent->lo[axis]);
-        hi[axis] = heat_grid_coordinate(cut->where->grid, axis, extent->hi[axis]);
+        lo[axis] =
+            heat_grid_coordinate(cut->where->grid, axis, index_of(cut, axis, extent->lo[axis]));
+        hi[axis] =
+            heat_grid_coordinate(cut->where->grid, axis, index_of(cut, axis, extent->hi[axis]));
     }
     return heat_formula_bound(cut->where->formulas[cut->thread], lo, hi);
 }
@@ -129,13 +138,14 @@ static int used_axes(const Cut *cut)
 /* `at` is in the lattice's own cells. */
 static bool holds(const Lattice *lattice, const double at[3])
 {
+    const Cut *cut = lattice->cut;
     const Extent *extent = lattice->extent;
     double index[3];
     for (int axis = 0; axis < 3; axis++) {
         const double share = at[axis] / (double)lattice->points.hi[axis];
-        index[axis] = extent->lo[axis] + share * (extent->hi[axis] - extent->lo[axis]);
+        index[axis] =
+            index_of(cut, axis, extent->lo[axis] + share * (extent->hi[axis] - extent->lo[axis]));
     }
-    const Cut *cut = lattice->cut;
     const bool is_in = fabs(heat_sampler_on_thread(cut->where, cut->thread, index, 0)) > 0;
     if (is_in) {
         memcpy(cut->inside, index, sizeof index);

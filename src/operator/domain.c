@@ -1,5 +1,7 @@
 #include "operator/domain.h"
 
+#include <stdlib.h>
+
 HeatBlock heat_domain_block(const HeatDecomp *decomp, int rank, int depth)
 {
     if (depth == 1) {
@@ -50,6 +52,9 @@ void heat_domain_destroy(HeatDomain *domain)
 {
     heat_halo_destroy(domain->halo);
     domain->halo = NULL;
+    if (domain->as_given) {
+        heat_device_free(domain->device, &domain->as_given->volumes.span);
+    }
 }
 
 HeatStatus heat_domain_agree(HeatDomain *domain, HeatError *error)
@@ -87,5 +92,43 @@ HeatBox heat_domain_wall_layer(const HeatGrid *grid, int wall, HeatBox within)
 HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain)
 {
     return (HeatDiagnosticArgs){.layout = domain->block.layout,
-                                .whole = heat_layout_dense(heat_grid_box(&domain->problem->grid))};
+                                .whole = heat_layout_dense(heat_grid_box(&domain->problem->grid)),
+                                .volumes = domain->volume_layout};
+}
+
+HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error)
+{
+    const HeatGrid *grid = &given->problem->grid;
+    const HeatBox box = given->block.owned;
+    if (heat_grid_is_plain(grid)) {
+        return error->status;
+    }
+    int64_t starts[3];
+    int64_t count = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        starts[axis] = count - box.lo[axis];
+        count += heat_box_extent(box, axis);
+    }
+    double *factors = heat_allocate((size_t)count, sizeof *factors, error);
+    for (int axis = 0; factors && axis < 3; axis++) {
+        for (int64_t n = box.lo[axis]; n < box.hi[axis]; n++) {
+            factors[starts[axis] + n] =
+                heat_grid_volume_factor(grid, axis, n) / heat_grid_plain_width(grid, axis);
+        }
+    }
+    given->volumes = HEAT_DUPLICATE(given->device, double, factors, factors ? count : 0);
+    given->volume_layout = (HeatVolumeLayout){starts[0], starts[1], starts[2], count};
+    free(factors);
+    return heat_domain_agree(given, error);
+}
+
+void heat_domain_integrate(HeatDomain *given, const HeatDiagnosticArgs *args, HeatBox box,
+                           HEAT_ARRAY(double) field, HEAT_ARRAY(uint8_t) kinds, double tallies[2])
+{
+    if (given->volume_layout.count) {
+        HEAT_REDUCE(given->device, tallies, integral, args, box, .field = field, .kinds = kinds,
+                    .volumes = given->volumes);
+    } else {
+        HEAT_REDUCE(given->device, tallies, total, args, box, .field = field, .kinds = kinds);
+    }
 }

@@ -18,6 +18,10 @@ typedef struct HeatDomain {
     HeatBox solved; /* the owned cells, less any wall nodes */
     HeatHalo *halo; /* for arrays of doubles */
 
+    /* For heat_relative_volume, in the view as given. */
+    HEAT_ARRAY(double) volumes;
+    HeatVolumeLayout volume_layout;
+
     /* The two views of a grid with axes of one cell: see squeeze.h. This is one of them. */
     struct HeatDomain *as_given, *as_solved;
     int given_axis[3]; /* of each axis of `as_solved` */
@@ -51,5 +55,13 @@ HeatBox heat_domain_wall_layer(const HeatGrid *grid, int wall, HeatBox within);
 
 /* Arguments for the kernels of diagnostics.h that let every cell count. */
 HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain);
+
+/* Gives the view as given its `volumes`, unless the grid is plain. Collective. */
+HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error);
+
+/* Over this rank's cells of `box` that count: the sum of the field, and the number of cells. Both
+ * are weighted by relative volume, so heat_grid_plain_volume turns them into integrals. */
+void heat_domain_integrate(HeatDomain *given, const HeatDiagnosticArgs *args, HeatBox box,
+                           HEAT_ARRAY(double) field, HEAT_ARRAY(uint8_t) kinds, double tallies[2]);
 
 #endif

@@ -27,7 +27,8 @@ static void place_box(HeatShares *shares, int axis)
     if (shares->shape->has_box && axis < grid->dims) {
         const double lo = heat_grid_cells_to(grid, axis, -0.5, shares->shape->lo[axis]);
         const double hi = heat_grid_cells_to(grid, axis, -0.5, shares->shape->hi[axis]);
-        const double rounding = 1e-15 * (count + fabs(heat_grid_cells_to(grid, axis, -0.5, 0)));
+        const double reach = heat_grid_length(grid, axis) + fabs(heat_grid_face(grid, axis, 0));
+        const double rounding = 1e-15 * reach / heat_grid_widths(grid, axis).least;
         const double slack = fmin(HEAT_FACE_SLACK + rounding, 1e-6 * (hi - lo));
         shares->lo[axis] = fmin(fmax(snap(lo, slack), 0), count);
         shares->hi[axis] = fmin(fmax(snap(hi, slack), 0), count);
@@ -40,7 +41,10 @@ static double box_share(const HeatShares *shares, int axis, int64_t index)
 {
     const double lo = (double)index > shares->lo[axis] ? (double)index : shares->lo[axis];
     const double hi = (double)index + 1 < shares->hi[axis] ? (double)index + 1 : shares->hi[axis];
-    return hi - lo;
+    return shares->grid->axis_type[axis] == HEAT_AXIS_STRAIGHT || hi - lo == 1
+               ? hi - lo
+               : heat_grid_to_volume_index(shares->grid, axis, hi - 0.5) -
+                     heat_grid_to_volume_index(shares->grid, axis, lo - 0.5);
 }
 
 HeatStatus heat_shares_create(const HeatGrid *grid, const HeatShape *shape, int threads,
@@ -144,7 +148,7 @@ void heat_shares_find_inside(HeatShares *shares, HeatBox cell, double index[3])
     cut_share(shares, 0, cell, index);
     for (int axis = 0; axis < 3 && shares->shape->has_box; axis++) {
         const double lo = fmax(shares->lo[axis], (double)cell.lo[axis]);
-        index[axis] = lo - 0.5 + box_share(shares, axis, cell.lo[axis]) / 2;
+        index[axis] = lo - 0.5 + (fmin(shares->hi[axis], (double)cell.hi[axis]) - lo) / 2;
     }
 }
 

@@ -13,6 +13,24 @@ static void add_extents(HeatText *text, HeatBox box, int dims)
     }
 }
 
+static void add_grid(const HeatGrid *grid, HeatText *text)
+{
+    heat_text_add(text, "\n  grid      ");
+    add_extents(text, heat_grid_box(grid), grid->dims);
+    heat_text_add(text, " %s", grid->type == HEAT_GRID_NODES ? "nodes" : "cells");
+    if (heat_grid_is_round(grid)) {
+        heat_text_add(text, ", %s", heat_grid_coordinates_name(grid));
+    }
+    heat_text_add(text, "\n");
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const HeatWidths widths = heat_grid_widths(grid, axis);
+        if (grid->faces[axis]) {
+            heat_text_add(text, "            %.3g to %.3g m wide along %c\n", widths.least,
+                          widths.most, 'x' + axis);
+        }
+    }
+}
+
 static void add_method(const HeatReport *report, HeatText *text)
 {
     const HeatSolve *solve = &report->problem->solve;
@@ -103,9 +121,7 @@ void heat_report_layout(const HeatReport *report, const char *lines, HeatText *t
     heat_text_add(text, "heat_mpi %s: ", HEAT_VERSION);
     heat_text_add_printable(text,
                             *problem->title || !problem->name ? problem->title : problem->name);
-    heat_text_add(text, "\n  grid      ");
-    add_extents(text, heat_grid_box(&problem->grid), problem->grid.dims);
-    heat_text_add(text, " %s\n", problem->grid.type == HEAT_GRID_NODES ? "nodes" : "cells");
+    add_grid(&problem->grid, text);
     add_method(report, text);
     add_split(report, text);
     heat_text_add(text, "%s\n", lines);

@@ -40,7 +40,7 @@ static double guess_stable_step(const HeatCase *problem)
                                  (problem->walls[2 * axis].type == HEAT_WALL_TEMPERATURE ||
                                   problem->walls[2 * axis + 1].type == HEAT_WALL_TEMPERATURE);
             sum += (2 + is_held) * material->conductivity[axis] /
-                   pow(heat_grid_plain_width(grid, axis), 2);
+                   pow(heat_grid_widths(grid, axis).least, 2);
         }
         rate = fmax(rate, sum / (material->density * material->specific_heat));
     }

@@ -22,6 +22,30 @@ static void add_counts(HeatJson *json, const char *key, int64_t x, int64_t y, in
     heat_json_close_array(json);
 }
 
+static void add_cell_sizes(const HeatCase *problem, HeatJson *json)
+{
+    const HeatGrid *grid = &problem->grid;
+    double spacing[3];
+    double narrowest[3];
+    double widest[3];
+    for (int axis = 0; axis < 3; axis++) {
+        narrowest[axis] = heat_grid_widths(grid, axis).least;
+        widest[axis] = heat_grid_widths(grid, axis).most;
+        spacing[axis] = grid->faces[axis] ? NAN : widest[axis];
+    }
+    add_numbers(json, "spacing", spacing, 3);
+    if (problem->lists_faces) {
+        add_numbers(json, "narrowest", narrowest, 3);
+        add_numbers(json, "widest", widest, 3);
+    }
+    if (heat_grid_is_round(grid)) {
+        heat_json_string(json, "coordinates", heat_grid_coordinates_name(grid));
+    }
+    if (problem->refine[0] * problem->refine[1] * problem->refine[2] > 1) {
+        add_counts(json, "refine", problem->refine[0], problem->refine[1], problem->refine[2]);
+    }
+}
+
 void heat_report_case_json(const HeatCase *problem, HeatJson *json)
 {
     const HeatGrid *grid = &problem->grid;
@@ -32,7 +56,7 @@ void heat_report_case_json(const HeatCase *problem, HeatJson *json)
     heat_json_string(json, "type", grid->type == HEAT_GRID_NODES ? "nodes" : "cells");
     heat_json_integer(json, "dims", grid->dims);
     add_counts(json, "count", grid->count[0], grid->count[1], grid->count[2]);
-    add_numbers(json, "spacing", grid->spacing, 3);
+    add_cell_sizes(problem, json);
     heat_json_close_object(json);
 }
 

@@ -55,7 +55,7 @@ uint64_t heat_sim_checksum(HeatSim *sim)
     return checksum;
 }
 
-/* For each material, the sum of its temperatures and the number of its cells. */
+/* For each material, the tallies of heat_domain_integrate. */
 static void sum_materials(HeatSim *sim, HeatBox box, double totals[][2])
 {
     const HeatCase *problem = sim->domain.problem;
@@ -63,8 +63,8 @@ static void sum_materials(HeatSim *sim, HeatBox box, double totals[][2])
     for (int material = 0; material < problem->material_count; material++) {
         args.first_kind = material;
         args.end_kind = heat_case_has_kinds(problem) ? material + 1 : 0;
-        HEAT_REDUCE(sim->domain.device, totals[material], total, &args, box,
-                    .field = sim->solver.field, .kinds = sim->op.kinds);
+        heat_domain_integrate(&sim->domain, &args, box, sim->solver.field, sim->op.kinds,
+                              totals[material]);
     }
     heat_comm_sum(sim->domain.comm, (double *)totals, 2 * problem->material_count);
 }
@@ -228,15 +228,12 @@ static HeatStatus find_effective_conductivity(HeatSim *sim, int axis, HeatDiagno
                                               HeatError *error)
 {
     const HeatCase *problem = sim->domain.problem;
-    const HeatGrid *grid = &problem->grid;
     const int low = 2 * axis;
-    const double length = heat_grid_length(grid, axis);
-    const double area =
-        (double)heat_box_count(heat_grid_box(grid)) * heat_grid_plain_volume(grid) / length;
     const double drop =
         problem->walls[low].temperature.value - problem->walls[low + 1].temperature.value;
     const double flow = 0.5 * (diagnostics->heat_flow[low] - diagnostics->heat_flow[low + 1]);
-    diagnostics->effective_conductivity = flow * length / (area * drop);
+    diagnostics->effective_conductivity =
+        flow / (heat_grid_shape_factor(&problem->grid, axis) * drop);
     diagnostics->has_effective_conductivity = true;
 
     /* So little may be no more than what the solver left over. */

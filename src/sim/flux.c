@@ -42,11 +42,14 @@ static double flux_along(const Patch *patch, const int64_t cell[3], int axis)
             const double flow =
                 heat_face_state(patch->boundaries, centre, 2 * axis + high, own, other, patch->time)
                     .flow;
-            sum += high ? -flow : flow;
+            const double area = heat_grid_is_plain(grid)
+                                    ? heat_grid_plain_area(grid, axis)
+                                    : heat_grid_face_area(grid, cell, 2 * axis + high);
+            sum += area > 0 ? (high ? -flow : flow) / area : 0;
             faces++;
         }
     }
-    return faces ? sum / faces / heat_grid_plain_area(grid, axis) : 0;
+    return faces ? sum / faces : 0;
 }
 
 HeatStatus heat_flux_read(HeatDomain *domain, HeatBoundaries *boundaries, HEAT_ARRAY(uint8_t) kinds,

@@ -1,7 +1,7 @@
 /* On a grid of cells the field has kinks at faces, so it is interpolated within one eighth of one
  * cell. That eighth's corners are the cell's centre, three face centres, three edge midpoints and a
  * vertex. Each cell that touches such a point offers its temperature, carried through those of its
- * surfaces that meet there, and the offers are weighted by conductivity.
+ * surfaces that meet there, and the offers are weighted by conductivity and nearness.
  *
  * Every step is a mean with positive weights, so only a flux can take a value outside those of the
  * cells and ambients around it. Adding up each surface's drop would be as accurate on a fine grid,
@@ -122,6 +122,23 @@ static int interface_axes(const Reading *reading, int home, int axes)
     return found ? found : axes;
 }
 
+/* How much nearer cell n is to its faces along `axes` than the cells beyond them are. */
+static double nearness(const Reading *reading, int n, int axes)
+{
+    const HeatGrid *grid = &reading->boundaries->problem->grid;
+    double product = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t first = reading->corner->first[axis];
+        const bool is_inner = grid->periodic[axis] || (first >= 0 && first + 1 < grid->count[axis]);
+        if (axes >> axis & 1 && is_inner) {
+            const double below = heat_grid_resistance_factor(grid, axis, first, true);
+            const double above = heat_grid_resistance_factor(grid, axis, first + 1, false);
+            product *= 2 * (n >> axis & 1 ? below : above) / (below + above);
+        }
+    }
+    return product;
+}
+
 /* The point that lies on the faces between cell `home` and its neighbours along `axes`, a mask. */
 static double shared_point(const Reading *reading, int home, int axes)
 {
@@ -134,6 +151,7 @@ static double shared_point(const Reading *reading, int home, int axes)
             continue;
         }
         const HeatCellState own = reading->corner->cells[n];
+        const double near = nearness(reading, n, axes);
         int surfaces = 0;
         double conductivity = 0;
         for (int axis = 0; axis < 3; axis++) {
@@ -147,12 +165,12 @@ static double shared_point(const Reading *reading, int home, int axes)
             if (surfaces >> axis & 1) {
                 const HeatFaceState face =
                     surface_of(reading, n, axis, surfaces ^ (1 << axis), own.temperature);
-                add(&fixed, face.temperature, face.is_fixed);
+                add(&fixed, face.temperature, face.is_fixed * near);
             }
         }
         const double offer = through_surfaces(reading, n, surfaces);
-        add(&weighted, offer, conductivity);
-        add(&plain, offer, 1);
+        add(&weighted, offer, conductivity * near);
+        add(&plain, offer, near);
     }
     const Average best = fixed.weight > 0 ? fixed : weighted.weight > 0 ? weighted : plain;
     return best.sum / best.weight;

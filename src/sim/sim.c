@@ -221,7 +221,7 @@ static HeatStatus create_domain(HeatSim *sim, const HeatSimSetup *setup, HeatSwe
     heat_domain_create(&squeeze->problem, &sim->transport, depth, setup->listener, &sim->squeezed,
                        error);
     heat_squeeze_link(squeeze, &sim->squeezed, &sim->domain);
-    return error->status;
+    return heat_domain_create_volumes(&sim->domain, error);
 }
 
 static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *error)

@@ -17,6 +17,7 @@ typedef struct {
     const HeatBackend *backend;
     HeatDeviceList devices;
     hwloc_topology_t node;
+    void **kept_node;
     hwloc_cpuset_t allowed;
     HeatChoices *choices;
     HeatAffinityMap map;
@@ -68,6 +69,20 @@ static uint64_t hash_visible_devices(void)
     return hash;
 }
 
+static HeatStatus read_node(Opening *opening, bool needs_pci, HeatError *error)
+{
+    if (!opening->kept_node) {
+        return heat_node_load(NULL, needs_pci ? HEAT_NODE_WITH_PCI : HEAT_NODE_CORES,
+                              &opening->node, error);
+    }
+    opening->node = *opening->kept_node;
+    if (!opening->node) {
+        HEAT_TRY(heat_node_load(NULL, HEAT_NODE_WITH_PCI, &opening->node, error));
+        *opening->kept_node = opening->node;
+    }
+    return HEAT_OK;
+}
+
 /* All that can fail on one rank alone before the node's ranks compare their choices. */
 static HeatStatus look_around(Opening *opening, const char *name, bool explains,
                               HeatPlacement *placement, HeatError *error)
@@ -75,8 +90,7 @@ static HeatStatus look_around(Opening *opening, const char *name, bool explains,
     HEAT_TRY(heat_backends_list_devices(name, &opening->devices, error));
     opening->backend = heat_backends_find(name);
     const bool has_devices = opening->devices.count > 0;
-    HEAT_TRY(heat_node_load(NULL, has_devices || explains ? HEAT_NODE_WITH_PCI : HEAT_NODE_CORES,
-                            &opening->node, error));
+    HEAT_TRY(read_node(opening, has_devices || explains, error));
     if (has_devices ? !opening->devices.info[0].is_gpu : explains) {
         explain_host(opening->node, !has_devices, placement);
     }
@@ -179,7 +193,7 @@ HeatStatus heat_machine_open(HeatComm *comm, const HeatMachineOptions *options,
                              HeatMachine *machine, HeatError *error)
 {
     *machine = (HeatMachine){.placement.ranks = comm->size};
-    Opening opening = {.comm = comm};
+    Opening opening = {.comm = comm, .kept_node = options->kept_node};
     MPI_Comm_split_type(comm->mpi, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL,
                         &opening.neighbours);
     MPI_Comm_rank(opening.neighbours, &opening.local_rank);
@@ -193,7 +207,7 @@ HeatStatus heat_machine_open(HeatComm *comm, const HeatMachineOptions *options,
     heat_affinity_free(&opening.map);
     free(opening.choices);
     hwloc_bitmap_free(opening.allowed);
-    if (opening.node) {
+    if (opening.node && !opening.kept_node) {
         hwloc_topology_destroy(opening.node);
     }
     MPI_Comm_free(&opening.neighbours);

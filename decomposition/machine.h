@@ -9,6 +9,8 @@ typedef struct {
     const char
         *backend;      /* NULL or "auto": the first of cuda, openmp, hip, sycl with a GPU; or cpu */
     bool keep_binding; /* bind nothing: the process belongs to a program that embeds us */
+    void **kept_node;  /* or NULL: where a caller that opens many keeps hwloc's slow reading, for
+                          good */
 } HeatMachineOptions;
 
 typedef struct {

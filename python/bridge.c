@@ -1,6 +1,6 @@
 /* MPI's handles and constants differ from one library to the next, so Python names a communicator
  * by its Fortran number, which is an int in all. */
-#include "heat.h"
+#include "run/options.h"
 
 /* Starts MPI unless it has been. Returns 1 if it did, 0 if it runs already, -1 if it has ended. */
 HEAT_API int heat_python_start_mpi(void)
@@ -40,8 +40,10 @@ HEAT_API void heat_python_broadcast(int comm, void *bytes, int count)
     MPI_Bcast(bytes, count, MPI_BYTE, 0, MPI_Comm_f2c(comm));
 }
 
-HEAT_API HeatStatus heat_python_create(int comm, const HeatOptions *options, HeatSolver **solver,
+HEAT_API HeatStatus heat_python_create(int comm, HeatOptions *options, HeatSolver **solver,
                                        HeatError *error)
 {
+    static void *node; /* reading it takes longer than all else in a small solve */
+    options->kept_node = &node;
     return heat_solver_create(MPI_Comm_f2c(comm), options, solver, error);
 }

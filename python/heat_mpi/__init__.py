@@ -4,10 +4,10 @@
 >>> result.summary["temperature"]["max"], result.temperature.shape
 """
 
-from ._library import library as _library
+from . import _library
 from .errors import CaseError, HeatWarning, SolverError
 from .result import Result
 from .solver import Solver, solve
 
 __all__ = ["CaseError", "HeatWarning", "Result", "Solver", "SolverError", "solve"]
-__version__: str = _library.heat_version().decode()
+__version__: str = _library.library.heat_version().decode()

@@ -27,6 +27,7 @@ struct HeatOptions {
     double started;   /* by heat_clock_now */
 
     char *backend;
+    void **kept_node; /* as in HeatMachineOptions */
     int split[3];
     HeatTuning tuning;
 

@@ -27,7 +27,8 @@ static HeatStatus divide(HeatSolver *run, HeatError *error)
 {
     HeatOptions *options = run->options;
     if (!run->machine.device.backend) {
-        const HeatMachineOptions wanted = {options->backend, .keep_binding = !run->is_program};
+        const HeatMachineOptions wanted = {options->backend, .keep_binding = !run->is_program,
+                                           .kept_node = options->kept_node};
         HEAT_TRY(heat_machine_open(&run->comm, &wanted, &run->machine, error));
     }
     const HeatPartitioner partitioner = partitioner_of(run);

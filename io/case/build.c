@@ -79,6 +79,7 @@ HeatStatus heat_build_case(const HeatBuilder *builder)
     HEAT_TRY(heat_build_materials(builder));
     HEAT_TRY(heat_build_boundaries(builder));
     HEAT_TRY(heat_build_regions(builder));
+    HEAT_TRY(heat_build_contacts(builder));
     HEAT_TRY(heat_build_sources(builder));
     HEAT_TRY(heat_build_fit(builder));
     HEAT_TRY(heat_build_homogenize(builder));

@@ -23,6 +23,7 @@ HeatStatus heat_build_solve(const HeatBuilder *builder);
 HeatStatus heat_build_materials(const HeatBuilder *builder);
 HeatStatus heat_build_boundaries(const HeatBuilder *builder);
 HeatStatus heat_build_regions(const HeatBuilder *builder);
+HeatStatus heat_build_contacts(const HeatBuilder *builder);
 HeatStatus heat_build_sources(const HeatBuilder *builder);
 HeatStatus heat_build_fit(const HeatBuilder *builder); /* till then a fitted grid has one cell */
 HeatStatus heat_build_homogenize(const HeatBuilder *builder);
@@ -85,6 +86,11 @@ HeatStatus heat_build_path(const HeatBuilder *builder, const HeatYamlNode *node,
  * of the case: other ranks and restarts get the same lines without it. */
 HeatStatus heat_build_attach(const HeatBuilder *builder, const HeatYamlNode *node,
                              HeatLines *lines);
+
+/* The material, or else the surrounding, that `node` names. Letter case decides only if it has to.
+ */
+HeatStatus heat_build_find_kind(const HeatBuilder *builder, const HeatYamlNode *node,
+                                bool is_material, int *kind);
 
 /* Whether a region or a label puts this kind anywhere, or it is what fills the rest. */
 bool heat_build_is_placed(const HeatCase *problem, int kind);

@@ -41,10 +41,12 @@ static HeatText list_kinds(const HeatCase *problem, int first, int end)
     return names;
 }
 
-/* Among the kinds from `first` to before `end`. Letter case decides only if it has to. */
-static HeatStatus find_kind(const HeatBuilder *builder, const HeatYamlNode *node, int first,
-                            int end, int *kind)
+HeatStatus heat_build_find_kind(const HeatBuilder *builder, const HeatYamlNode *node,
+                                bool is_material, int *kind)
 {
+    const int materials = builder->problem->material_count;
+    const int first = is_material ? 0 : materials;
+    const int end = materials + (is_material ? 0 : builder->problem->surrounding_count);
     int alike = 0;
     for (int n = first; n < end; n++) {
         if (strcasecmp(heat_case_kind_name(builder->problem, n), node->text) == 0) {
@@ -59,8 +61,8 @@ static HeatStatus find_kind(const HeatBuilder *builder, const HeatYamlNode *node
         return HEAT_OK;
     }
     HeatText known = list_kinds(builder->problem, first, end);
-    heat_yaml_record(node, builder->error, "no %s is called '%.60s'; the case has %s", node->name,
-                     node->text, heat_text_get(&known));
+    heat_yaml_record(node, builder->error, "no %s is called '%.60s'; the case has %s",
+                     is_material ? "material" : "surrounding", node->text, heat_text_get(&known));
     heat_text_free(&known);
     return HEAT_BAD_INPUT;
 }
@@ -74,7 +76,6 @@ static char *read_name(const HeatYamlNode *node)
 static HeatStatus read_region(const HeatBuilder *builder, const HeatYamlNode *node,
                               HeatRegion *region)
 {
-    const int materials = builder->problem->material_count;
     const HeatYamlNode *material = heat_yaml_find(node, "material");
     const HeatYamlNode *surrounding = heat_yaml_find(node, "surrounding");
     const HeatYamlNode *initial = heat_yaml_find(node, "initial");
@@ -83,7 +84,7 @@ static HeatStatus read_region(const HeatBuilder *builder, const HeatYamlNode *no
     region->initial = heat_build_expression(node, "initial", 0);
     HEAT_TRY(read_shape(builder, node, &region->shape));
     if (material) {
-        return find_kind(builder, material, 0, materials, &region->kind);
+        return heat_build_find_kind(builder, material, true, &region->kind);
     }
     if (!surrounding) {
         return heat_build_refuse(builder, node, "needs a 'material' or a 'surrounding'");
@@ -91,8 +92,7 @@ static HeatStatus read_region(const HeatBuilder *builder, const HeatYamlNode *no
     if (initial) {
         return heat_build_refuse(builder, initial, "a surrounding is not solved, and has none");
     }
-    return find_kind(builder, surrounding, materials,
-                     materials + builder->problem->surrounding_count, &region->kind);
+    return heat_build_find_kind(builder, surrounding, false, &region->kind);
 }
 
 HeatStatus heat_build_regions(const HeatBuilder *builder)

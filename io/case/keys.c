@@ -53,6 +53,7 @@ static const HeatKey grid_keys[] = {
     {"size", "extent along each axis, m", HEAT_VALUE_POSITIVE, .per_axis = true, .rivals = 2},
     {"spacing", "of cells or nodes, m (1)", HEAT_VALUE_POSITIVE, .per_axis = true, .rivals = 2},
     {"origin", "the lowest corner, m (0)", HEAT_VALUE_REAL, .per_axis = true},
+    {"surfaces", "their area (a where: smooth; an image: steps)", WORDS("smooth", "steps")},
     {"dataset", "of an HDF5 image", .value = HEAT_VALUE_TEXT},
     {"shape", "voxels along each axis of a raw image", WHOLE(1, MAX_AXIS), .per_axis = true},
     {"type", "of a raw image's voxels", WORDS("uint8", "uint16", "uint32", "uint64", "int8", "int16",
@@ -118,6 +119,13 @@ static const HeatKey region_keys[] = {
     {"where", "formula in x y z; inside where it is not 0", FORMULA(HEAT_USES_SPACE), .rivals = 2},
     {"spacing", "with grid.fit, the widest cell in its box, m", HEAT_VALUE_POSITIVE, .per_axis = true},
     {"initial", "temperature; formula", FORMULA(IN_SPACE_AND_TIME)},
+    {0},
+};
+
+static const HeatKey contact_keys[] = {
+    {"between", "the names of two materials", .item = &(const HeatKey){.value = HEAT_VALUE_TEXT}},
+    {"resistance", "m^2K/W", HEAT_VALUE_NOT_NEGATIVE, .rivals = 1},
+    {"conductance", "W/m^2K", HEAT_VALUE_POSITIVE, .rivals = 1},
     {0},
 };
 
@@ -196,6 +204,7 @@ static const HeatKey case_keys[] = {
     {"surroundings", .entry = &(const HeatKey){
         .meaning = "space that is not solved", WORDS("insulated"), .keys = surrounding_keys}},
     {"regions", .item = &(const HeatKey){.keys = region_keys}},
+    {"contacts", .item = &(const HeatKey){.keys = contact_keys}},
     {"walls", .keys = wall_keys},
     {"initial", "temperature; formula or HDF5 file (0)", HEAT_VALUE_FIELD,
      .variables = IN_SPACE_AND_TIME, WORDS("wall_mean"), .keys = initial_keys},

@@ -17,19 +17,45 @@ HEAT_INLINE double heat_mean_conductivity(double a, double b, double length_in_a
                          : (length_in_a + length_in_b) / (length_in_a / a + length_in_b / b);
 }
 
+/* A conductance, W/K, with a contact of this resistance, m² K/W, and area in its way. */
+HEAT_INLINE double heat_through_contact(double conductance, double contact, double area)
+{
+    return contact > 0 ? 1 / (1 / conductance + contact / area) : conductance;
+}
+
 /* The factors of base/geometry.h for one index along an axis. */
 typedef struct {
     double volume;
-    double below, above; /* the resistances of the two half cells that meet at its low face */
+    double area;         /* of its low face */
+    double below, above; /* the resistances of the two half cells that meet there */
 } HeatAxisFactors;
 HEAT_DEFINE_ARRAY(HeatAxisFactors);
 
 /* Of the low face along an axis, W/K. `section` is the product of the other axes' volumes. */
 HEAT_INLINE double heat_series_conductance(HeatAxisFactors along, double section, double below,
-                                           double above, bool is_arithmetic)
+                                           double above, double contact, bool is_arithmetic)
 {
-    return heat_mean_conductivity(below, above, along.below, along.above, is_arithmetic) * section /
-           (along.below + along.above);
+    const double mean =
+        heat_mean_conductivity(below, above, along.below, along.above, is_arithmetic);
+    return heat_through_contact(mean * section / (along.below + along.above), contact,
+                                along.area * section);
+}
+
+/* The share of a face's area that counts: see operator/slants.h. */
+typedef struct {
+    int64_t face; /* 3 times the place of the cell above it, plus the case's axis */
+    double slant;
+} HeatSlant;
+HEAT_DEFINE_ARRAY(HeatSlant);
+
+/* In a list whose faces rise. */
+HEAT_INLINE double heat_slant_find(HEAT_GLOBAL const HeatSlant *slants, int64_t count, int64_t face)
+{
+    int64_t first = 0;
+    for (int64_t left = count; left > 1; left -= left / 2) {
+        first += slants[first + left / 2].face <= face ? left / 2 : 0;
+    }
+    return count > 0 && slants[first].face == face ? slants[first].slant : 1;
 }
 
 /* By kind; all 0 if it is not solved. */
@@ -47,12 +73,28 @@ typedef struct {
     int32_t dims;
     int32_t joins; /* bit a: a cell has other cells than itself along axis a */
     int32_t has_capacities, is_arithmetic;
+    int32_t contacts; /* the width of their table of resistances; 0 if there is none */
+    int32_t given_axis[3];
+    int64_t slants; /* how many */
 } HeatAssemblyArgs;
+
+/* Of the low face of the cell `at`, for each square metre of the face itself. */
+HEAT_INLINE double heat_face_contact(const HeatAssemblyArgs args,
+                                     HEAT_GLOBAL const double *contacts,
+                                     HEAT_GLOBAL const HeatSlant *slants, int64_t at, int axis,
+                                     int kind, int other)
+{
+    const bool is_listed = kind < args.contacts && other < args.contacts;
+    const double contact = is_listed ? contacts[kind * args.contacts + other] : 0;
+    return contact > 0
+               ? contact / heat_slant_find(slants, args.slants, 3 * at + args.given_axis[axis])
+               : 0;
+}
 
 /* Fills the table of materials.h for a cell and its low faces. */
 #define HEAT_ASSEMBLE_ARRAYS(IN, OUT)                                              \
     IN(uint8_t, kinds) IN(HeatProperties, properties) IN(HeatAxisFactors, factors) \
-    OUT(double, table)
+    IN(double, contacts) IN(HeatSlant, slants) OUT(double, table)
 HEAT_POINT(assemble, HeatAssemblyArgs, HEAT_ASSEMBLE_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.layout, i, j, k);
@@ -65,7 +107,9 @@ HEAT_POINT(assemble, HeatAssemblyArgs, HEAT_ASSEMBLE_ARRAYS)
             table[axis * args.plane + at] = heat_series_conductance(
                 along[axis], along[(axis + 1) % 3].volume * along[(axis + 2) % 3].volume,
                 properties[kinds[other]].conductivity[axis],
-                properties[kinds[at]].conductivity[axis], args.is_arithmetic);
+                properties[kinds[at]].conductivity[axis],
+                heat_face_contact(args, contacts, slants, at, axis, kinds[at], kinds[other]),
+                args.is_arithmetic);
         }
     }
     if (args.has_capacities) {

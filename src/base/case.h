@@ -134,6 +134,12 @@ typedef struct {
 } HeatMonitor;
 
 typedef enum {
+    HEAT_SURFACES_DEFAULT, /* those of a `where` are smooth, and those of an image in steps */
+    HEAT_SURFACES_SMOOTH,
+    HEAT_SURFACES_STEPS
+} HeatSurfaces;
+
+typedef enum {
     HEAT_JACOBI,
     HEAT_MULTIGRID,
     HEAT_EXPLICIT,
@@ -210,6 +216,8 @@ typedef struct {
     HeatExpression initial;
     bool initial_is_wall_mean;
     HeatArrayFile initial_file;
+    double *contacts; /* m² K/W by pair of materials; NULL if the case has none */
+    HeatSurfaces surfaces;
     bool arithmetic_mean; /* of two cells' conductivities; else harmonic */
     HeatSolve solve;
     HeatOutput output;

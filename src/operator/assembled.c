@@ -47,12 +47,31 @@ static void list_properties(HeatOperator *op)
         HEAT_DUPLICATE(op->domain->device, HeatProperties, properties, op->args.kinds);
 }
 
+static void list_contacts(HeatOperator *op)
+{
+    HeatDomain *domain = op->domain;
+    HeatAssembly *assembly = &op->assembly;
+    if (!domain->problem->contacts) {
+        return;
+    }
+    const int64_t count = assembly->args.contacts = domain->problem->material_count;
+    assembly->contacts =
+        HEAT_DUPLICATE(domain->device, double, domain->problem->contacts, count *count);
+    assembly->args.slants = op->slants.count;
+    assembly->slants =
+        HEAT_DUPLICATE(domain->device, HeatSlant, op->slants.faces, op->slants.count);
+    for (int axis = 0; axis < 3; axis++) {
+        assembly->args.given_axis[axis] = domain->given_axis[axis];
+    }
+}
+
 void heat_operator_assemble(const HeatOperator *op)
 {
     const HeatAssembly *assembly = &op->assembly;
     HEAT_LAUNCH(op->domain->device, assemble, &assembly->args, assembly->args.stored,
                 .kinds = op->kinds, .properties = assembly->properties,
-                .factors = assembly->factors, .table = op->table);
+                .factors = assembly->factors, .contacts = assembly->contacts,
+                .slants = assembly->slants, .table = op->table);
 }
 
 static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time, HeatError *error)
@@ -76,6 +95,7 @@ static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time,
         HEAT_ALLOCATE(op->domain->device, double, plane_count(problem, block) * block->items);
     list_factors(op, error);
     list_properties(op);
+    list_contacts(op);
     if (error->status == HEAT_OK) {
         heat_operator_assemble(op);
     }

@@ -167,12 +167,15 @@ HeatStatus heat_boundary_check(const HeatCase *problem, HeatFace face, HeatFaceL
 double heat_face_conductance(const HeatCase *problem, int kind, int other, int axis)
 {
     const double conductivity = heat_kinds_face_conductivity(problem, kind, other, axis);
-    return heat_grid_plain_conductance(&problem->grid, axis, conductivity, 1);
+    return heat_through_contact(heat_grid_plain_conductance(&problem->grid, axis, conductivity, 1),
+                                heat_contact_resistance(problem, kind, other),
+                                heat_grid_plain_area(&problem->grid, axis));
 }
 
 HeatAxisFactors heat_axis_factors(const HeatGrid *grid, int axis, int64_t index)
 {
     return (HeatAxisFactors){.volume = heat_grid_volume_factor(grid, axis, index),
+                             .area = heat_grid_area_factor(grid, axis, index),
                              .below = heat_grid_resistance_factor(grid, axis, index - 1, true),
                              .above = heat_grid_resistance_factor(grid, axis, index, false)};
 }

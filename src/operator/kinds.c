@@ -61,9 +61,14 @@ static HeatStatus paint_regions(void *context, HeatBox part, void *values, HeatE
     uint8_t *kinds = values;
     if (problem->region_count > 0) {
         HEAT_TRY(heat_regions_assign(&painter->regions, part, error));
-        for (int64_t n = 0, count = heat_box_count(part); n < count; n++) {
-            const int32_t owner = painter->regions.owners[n];
-            kinds[n] = owner < 0 ? kinds[n] : (uint8_t)problem->regions[owner].kind;
+        const int32_t *owners = painter->regions.owners;
+        const HeatRegion *regions = problem->regions;
+        const int64_t count = heat_box_count(part);
+#pragma omp parallel for num_threads(painter->canvas.domain->device->threads) if (count > 1 << 16)
+        for (int64_t n = 0; n < count; n++) {
+            if (owners[n] >= 0) {
+                kinds[n] = (uint8_t)regions[owners[n]].kind;
+            }
         }
     }
     return store_kinds(&painter->canvas, part, kinds, error);
@@ -152,6 +157,103 @@ HeatStatus heat_kinds_paint(HeatDomain *domain, HeatSource stored, HEAT_ARRAY(ui
     }
     heat_halo_destroy(halo);
     return error->status;
+}
+
+static MPI_Datatype describe_layer(HeatBox box, int axis, int64_t index)
+{
+    int sizes[3];
+    int layer[3];
+    int starts[3];
+    for (int n = 0; n < 3; n++) {
+        sizes[n] = (int)heat_box_extent(box, n);
+        layer[n] = n == axis ? 1 : sizes[n];
+        starts[n] = n == axis ? (int)(index - box.lo[n]) : 0;
+    }
+    MPI_Datatype type;
+    MPI_Type_create_subarray(3, sizes, layer, starts, MPI_ORDER_FORTRAN, MPI_UINT8_T, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
+/* Passes the layers beside one wall on, one by one: a thin block hands on what it has received. */
+static void pass_layers(const HeatDomain *domain, HeatBox box, int wall, uint8_t *kinds)
+{
+    const HeatBox owned = domain->block.owned;
+    const int axis = wall / 2;
+    const int to = heat_decomp_beyond_wall(domain->transport->decomp, domain->comm->rank, wall);
+    const int from =
+        heat_decomp_beyond_wall(domain->transport->decomp, domain->comm->rank, wall ^ 1);
+    for (int64_t n = 0; n < box.hi[axis] - owned.hi[axis]; n++) {
+        MPI_Datatype sent =
+            describe_layer(box, axis, wall % 2 ? owned.hi[axis] - 1 - n : owned.lo[axis] + n);
+        MPI_Datatype received =
+            describe_layer(box, axis, wall % 2 ? owned.lo[axis] - 1 - n : owned.hi[axis] + n);
+        MPI_Sendrecv(kinds, 1, sent, to < 0 ? MPI_PROC_NULL : to, 0, kinds, 1, received,
+                     from < 0 ? MPI_PROC_NULL : from, 0, domain->comm->mpi, MPI_STATUS_IGNORE);
+        MPI_Type_free(&sent);
+        MPI_Type_free(&received);
+    }
+}
+
+HeatStatus heat_kinds_gather(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, const int64_t layers[3],
+                             HeatBox *box, uint8_t **gathered, HeatError *error)
+{
+    const HeatBox owned = *box = domain->block.owned;
+    for (int axis = 0; axis < domain->problem->grid.dims && !heat_box_is_empty(owned); axis++) {
+        *box =
+            heat_box_slab(*box, axis, owned.lo[axis] - layers[axis], owned.hi[axis] + layers[axis]);
+    }
+    uint8_t *all = *gathered = heat_allocate((size_t)heat_box_count(*box), 1, error);
+    uint8_t *rows = heat_allocate(heat_stream_buffer_cells(owned), 1, error);
+    if (heat_domain_agree(domain, error) == HEAT_OK && all && rows) {
+        memset(all, heat_kind_outside(domain->problem), (size_t)heat_box_count(*box));
+        HEAT_FOR_PARTS (owned, part) {
+            heat_block_read(domain->device, &domain->block, kinds.span, 1, part, rows);
+            const HeatBox starts = heat_box_slab(part, 0, part.lo[0], part.lo[0] + 1);
+            HEAT_FOR_CELLS (starts, i, j, k) {
+                memcpy(all + heat_box_offset(*box, i, j, k), rows + heat_box_offset(part, i, j, k),
+                       (size_t)heat_box_extent(part, 0));
+            }
+        }
+        for (int wall = 0; wall < HEAT_WALL_COUNT; wall++) {
+            pass_layers(domain, *box, wall, all);
+        }
+    }
+    free(rows);
+    return error->status;
+}
+
+static uint64_t load_word(const uint8_t *bytes)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+int64_t heat_kinds_skip_plain(const uint8_t *kinds, HeatBox box, int64_t i, int64_t j, int64_t k,
+                              int64_t last)
+{
+    if (i == box.lo[0] || i + 8 > last) {
+        return i;
+    }
+    const HeatLayout layout = heat_layout_dense(box);
+    const uint8_t *own = kinds + heat_layout_at(layout, i, j, k);
+    const int64_t steps[] = {-1,
+                             1,
+                             j > box.lo[1] ? -layout.row : 0,
+                             j + 1 < box.hi[1] ? layout.row : 0,
+                             k > box.lo[2] ? -layout.plane : 0,
+                             k + 1 < box.hi[2] ? layout.plane : 0};
+    for (; i + 8 <= last; i += 8, own += 8) {
+        uint64_t differences = 0;
+        for (int side = 0; side < HEAT_LENGTH(steps); side++) {
+            differences |= load_word(own) ^ load_word(own + steps[side]);
+        }
+        if (differences) {
+            break;
+        }
+    }
+    return i;
 }
 
 double heat_kind_conductivity(const HeatCase *problem, int kind, int axis)

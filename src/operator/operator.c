@@ -11,7 +11,7 @@ bool heat_operator_will_be_uniform(const HeatCase *problem)
 
 bool heat_operator_will_be_assembled(const HeatCase *problem)
 {
-    return !heat_grid_is_plain(&problem->grid);
+    return !heat_grid_is_plain(&problem->grid) || heat_case_has_smooth_contacts(problem);
 }
 
 static const HeatFormat *choose_format(const HeatCase *problem)
@@ -32,7 +32,7 @@ HeatStatus heat_operator_create(HeatDomain *domain, HeatSweepPlan plan, HeatSour
 HeatStatus heat_operator_renew_surface(HeatOperator *op, HeatError *error)
 {
     heat_surface_destroy(&op->surface);
-    heat_surface_create(op->domain->as_given, op->kinds, 0, &op->surface, error);
+    heat_surface_create(op->domain->as_given, op->kinds, &op->slants, 0, &op->surface, error);
     return heat_domain_agree(op->domain, error);
 }
 
@@ -58,6 +58,9 @@ void heat_operator_destroy(HeatOperator *op)
         heat_device_free(op->domain->device, &op->kinds.span);
         heat_device_free(op->domain->device, &op->assembly.properties.span);
         heat_device_free(op->domain->device, &op->assembly.factors.span);
+        heat_device_free(op->domain->device, &op->assembly.contacts.span);
+        heat_device_free(op->domain->device, &op->assembly.slants.span);
+        heat_slants_destroy(&op->slants);
         heat_device_free(op->domain->device, &op->uniform.scales.span);
         heat_device_free(op->domain->device, &op->uniform.changes.span);
     }

@@ -49,6 +49,8 @@ typedef struct {
     HeatAssemblyArgs args;
     HEAT_ARRAY(HeatProperties) properties;
     HEAT_ARRAY(HeatAxisFactors) factors;
+    HEAT_ARRAY(double) contacts;
+    HEAT_ARRAY(HeatSlant) slants;
 } HeatAssembly;
 
 typedef struct {
@@ -64,6 +66,7 @@ typedef struct {
     HEAT_ARRAY(double) table;
     HeatMaterialArgs args; /* how to read those two */
     HeatAssembly assembly;
+    HeatSlants slants;
     HeatSurface surface;
     HeatOrdinary ordinary;
     HeatPower power;

@@ -5,6 +5,7 @@
 #include "io/case/kind_names.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 HeatStatus heat_regions_create(HeatDomain *domain, HeatRegions *regions, HeatError *error)
 {
@@ -40,21 +41,10 @@ void heat_regions_destroy(HeatRegions *regions)
 
 HeatStatus heat_regions_assign(HeatRegions *regions, HeatBox part, HeatError *error)
 {
-    for (int64_t n = 0, count = heat_box_count(part); n < count; n++) {
-        regions->owners[n] = -1;
-    }
+    memset(regions->owners, -1, (size_t)heat_box_count(part) * sizeof *regions->owners);
     for (int32_t region = 0; region < regions->domain->problem->region_count; region++) {
-        HeatBox near;
-        HEAT_TRY(heat_cover_sample(&regions->covers[region], part, &near, regions->inside, error));
-        const double *inside = regions->inside;
-        uint64_t held = 0;
-        HEAT_FOR_CELLS (near, i, j, k) {
-            if (*inside++ != 0) {
-                regions->owners[heat_box_offset(part, i, j, k)] = region;
-                held++;
-            }
-        }
-        regions->held[region] += held;
+        HEAT_TRY(heat_cover_paint(&regions->covers[region], part, region, regions->owners,
+                                  &regions->held[region], error));
     }
     return HEAT_OK;
 }

@@ -2,13 +2,12 @@
 #ifndef HEAT_SHAPE_H
 #define HEAT_SHAPE_H
 
-#include "operator/sampler.h"
+#include "operator/share.h"
 
 typedef struct {
     const HeatCase *problem;
-    HeatBox bounds;
-    bool has_where;
-    HeatSampler where;
+    HeatBox bounds; /* of a box, its cells; of a `where`, a hull */
+    HeatShares shares;
 } HeatCover;
 
 /* Destroy it even after a failure. */
@@ -16,9 +15,11 @@ HeatStatus heat_cover_create(const HeatCase *problem, const HeatShape *shape, in
                              HeatCover *cover, HeatError *error);
 void heat_cover_destroy(HeatCover *cover);
 
-/* Sets `near` to the cells of `part` within the shape's bounds, and fills a dense array of those
- * with 0 where the shape is not. */
-HeatStatus heat_cover_sample(HeatCover *cover, HeatBox part, HeatBox *near, double *inside,
-                             HeatError *error);
+bool heat_cover_holds(const HeatCover *cover, int thread, const int64_t cell[3]);
+
+/* Writes `value` for each cell that it holds into a dense array of `part`, and adds their number to
+ * `held`. The formula of a `where` is evaluated only near its edge. */
+HeatStatus heat_cover_paint(HeatCover *cover, HeatBox part, int32_t value, int32_t *values,
+                            uint64_t *held, HeatError *error);
 
 #endif

@@ -23,7 +23,8 @@ HeatStatus heat_stored_create(HeatOperator *op, HeatSource stored_kinds, double 
         op->args.joined.hi[axis] += problem->grid.periodic[axis];
     }
     HEAT_TRY(heat_kinds_paint(domain, stored_kinds, &op->kinds, error));
-    heat_surface_create(domain, op->kinds, time, &op->surface, error);
+    HEAT_TRY(heat_slants_create(domain, op->kinds, &op->slants, error));
+    heat_surface_create(domain, op->kinds, &op->slants, time, &op->surface, error);
     if (error->status == HEAT_OK) {
         heat_ledger_create(op, error);
     }

@@ -6,6 +6,7 @@
 
 typedef struct {
     HeatSurface *surface;
+    const HeatSlants *slants;
     HeatBox around; /* a part, with one layer of neighbours */
     uint8_t *kinds; /* of that */
     int64_t capacity;
@@ -71,6 +72,7 @@ static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
         if (face.inner == 0) {
             continue;
         }
+        face.area *= heat_slant_of(scan->slants, cell, side);
         face.axis = solved_axis(surface->domain, side);
         HEAT_TRY(heat_boundary_check(problem, face, surface->laws[boundary], cell, error));
         HEAT_TRY(reserve(scan, error));
@@ -94,22 +96,31 @@ static HeatStatus scan_part(Scan *scan, HeatBox part, HeatError *error)
     const HeatBox plain = problem->surrounding_count
                               ? heat_box_of_size(0, 0, 0)
                               : heat_box_grow(heat_domain_unknowns(grid), grid->dims, -1);
+    bool may_skip = problem->surrounding_count > 0;
+    for (int wall = 0; wall < 2 * grid->dims;
+         wall++) { /* such a wall may have no ghosts to show it */
+        may_skip &= grid->count[wall / 2] > 1 || !heat_boundary_is_open(&problem->walls[wall]);
+    }
     HEAT_FOR_CELLS (part, i, j, k) {
         if (heat_box_holds(plain, i, j, k)) {
             i = plain.hi[0] - 1;
         } else {
+            if (may_skip) {
+                i = heat_kinds_skip_plain(scan->kinds, scan->around, i, j, k, part.hi[0] - 1);
+            }
             HEAT_TRY(scan_cell(scan, (int64_t[3]){i, j, k}, error));
         }
     }
     return HEAT_OK;
 }
 
-static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds, HeatError *error)
+static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds,
+                             const HeatSlants *slants, HeatError *error)
 {
     HeatDomain *domain = surface->domain;
     const int dims = domain->block.dims;
     const HeatBox largest = heat_stream_part(domain->solved, HEAT_STREAM_CELLS, 0);
-    Scan scan = {.surface = surface};
+    Scan scan = {.surface = surface, .slants = slants};
     scan.kinds = heat_allocate((size_t)heat_box_count(heat_box_grow(largest, dims, 1)), 1, error);
     reserve(&scan, error);
     HEAT_FOR_PARTS (domain->solved, part) {
@@ -174,8 +185,9 @@ static HeatStatus find_moving(HeatSurface *surface, HeatError *error)
     return HEAT_OK;
 }
 
-HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, double time,
-                               HeatSurface *surface, HeatError *error)
+HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds,
+                               const HeatSlants *slants, double time, HeatSurface *surface,
+                               HeatError *error)
 {
     const HeatCase *problem = domain->problem;
     *surface = (HeatSurface){.domain = domain, .time = time};
@@ -190,7 +202,7 @@ HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, do
         return HEAT_FAILED;
     }
     evaluate_laws(surface);
-    HEAT_TRY(scan_block(surface, kinds, error));
+    HEAT_TRY(scan_block(surface, kinds, slants, error));
     surface->cells[surface->cell_count] = (HeatSurfaceCell){.first_face = surface->face_count};
     HEAT_TRY(surface->laws_vary ? find_moving(surface, error) : HEAT_OK);
 

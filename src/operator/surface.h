@@ -4,6 +4,7 @@
 #define HEAT_SURFACE_H
 
 #include "operator/moving.h"
+#include "operator/slants.h"
 
 typedef struct {
     HeatDomain *domain;
@@ -31,8 +32,9 @@ typedef struct {
 
 /* Finds the surface from the kinds and their ghosts. Not collective. Destroy it even after a
  * failure. */
-HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, double time,
-                               HeatSurface *surface, HeatError *error);
+HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds,
+                               const HeatSlants *slants, double time, HeatSurface *surface,
+                               HeatError *error);
 void heat_surface_destroy(HeatSurface *surface);
 
 /* Those of operator.h, for the surface. The first returns whether any flux moves. */

@@ -5,15 +5,15 @@
 #include <float.h>
 
 HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], int side,
-                              HeatCellState own, HeatCellState other, double time)
+                              double slant, HeatCellState own, HeatCellState other, double time)
 {
     const HeatCase *problem = boundaries->problem;
     const int axis = side / 2;
     const int boundary = heat_boundary_between(problem, side, other.kind);
     if (boundary >= 0) {
         const HeatFaceLaw law = heat_boundary_law(boundaries, boundary, time);
-        const HeatFace face =
-            heat_boundary_face_from(boundaries, boundary, from, side, own.kind, time);
+        HeatFace face = heat_boundary_face_from(boundaries, boundary, from, side, own.kind, time);
+        face.area *= slant;
         const HeatExchange exchange = heat_face_exchange(face, law, own.temperature);
         const double rest = fmax(face.inner - exchange.conductance, DBL_EPSILON * face.inner);
         const double biot = rest > 0 ? exchange.conductance / rest : 0;
@@ -27,12 +27,9 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
         heat_grid_cell_volume(grid, cell) / heat_grid_volume_factor(grid, axis, cell[axis]);
     const double near = heat_kind_conductivity(problem, own.kind, axis);
     const double far = heat_kind_conductivity(problem, other.kind, axis);
-    const double conductance = heat_series_conductance(
-        along, section, is_high ? near : far, is_high ? far : near, problem->arithmetic_mean);
-    const double inwards = near / (is_high ? along.below : along.above);
-    const double outwards = far / (is_high ? along.above : along.below);
-    const double rise = other.temperature - own.temperature;
-    const double share = inwards + outwards > 0 ? outwards / (inwards + outwards) : 0.5;
-    return (HeatFaceState){.temperature = own.temperature + share * rise,
-                           .flow = conductance * rise};
+    const double contact = heat_contact_resistance(problem, own.kind, other.kind) / slant;
+    const double conductance =
+        heat_series_conductance(along, section, is_high ? near : far, is_high ? far : near, contact,
+                                problem->arithmetic_mean);
+    return (HeatFaceState){.flow = conductance * (other.temperature - own.temperature)};
 }

@@ -10,15 +10,16 @@ typedef struct {
 } HeatCellState;
 
 typedef struct {
-    double temperature; /* the one at which the flux is the same on both sides */
+    double temperature; /* of a surface */
     double flow;        /* W into the cell */
     double biot;        /* of a surface: its conductance outwards, over that to the centre */
     bool is_fixed;
 } HeatFaceState;
 
 /* The face on a side of a cell, numbered like the walls, between `own` and `other`. `from` is the
- * cell's index, or that of the point in it from which to look outwards. */
+ * cell's index, or that of the point in it from which to look outwards. For `slant`, see
+ * operator/slants.h. */
 HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], int side,
-                              HeatCellState own, HeatCellState other, double time);
+                              double slant, HeatCellState own, HeatCellState other, double time);
 
 #endif

@@ -66,7 +66,7 @@ HeatSource heat_sim_kinds(HeatSim *sim)
 static HeatStatus read_heat_flux(void *context, HeatBox part, void *values, HeatError *error)
 {
     HeatSim *sim = context;
-    return heat_flux_read(&sim->domain, &sim->boundaries, sim->op.kinds, sim->solver.field,
+    return heat_flux_read(&sim->domain, &sim->boundaries, &sim->op, sim->solver.field,
                           sim->state.time, part, values, error);
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
     const HeatCase *problem;
     HeatBoundaries *boundaries;
+    const HeatSlants *slants;
     HeatBox box;
     double *temperatures;
     uint8_t *kinds;
@@ -39,9 +40,10 @@ static double flux_along(const Patch *patch, const int64_t cell[3], int axis)
         const HeatCellState other = state_at(patch, cell, axis, high ? 1 : -1);
         /* A wall node has a face on one side only. */
         if (grid->type == HEAT_GRID_CELLS || other.kind == 0) {
-            const double flow =
-                heat_face_state(patch->boundaries, centre, 2 * axis + high, own, other, patch->time)
-                    .flow;
+            const double slant = heat_slant_of(patch->slants, cell, 2 * axis + high);
+            const double flow = heat_face_state(patch->boundaries, centre, 2 * axis + high, slant,
+                                                own, other, patch->time)
+                                    .flow;
             const double area = heat_grid_is_plain(grid)
                                     ? heat_grid_plain_area(grid, axis)
                                     : heat_grid_face_area(grid, cell, 2 * axis + high);
@@ -52,7 +54,7 @@ static double flux_along(const Patch *patch, const int64_t cell[3], int axis)
     return faces ? sum / faces : 0;
 }
 
-HeatStatus heat_flux_read(HeatDomain *domain, HeatBoundaries *boundaries, HEAT_ARRAY(uint8_t) kinds,
+HeatStatus heat_flux_read(HeatDomain *domain, HeatBoundaries *boundaries, const HeatOperator *op,
                           HEAT_ARRAY(double) field, double time, HeatBox part, double *flux,
                           HeatError *error)
 {
@@ -61,15 +63,16 @@ HeatStatus heat_flux_read(HeatDomain *domain, HeatBoundaries *boundaries, HEAT_A
         return HEAT_OK;
     }
     const HeatBox around = heat_box_grow(part, problem->grid.dims, 1);
-    Patch patch = {problem, boundaries, heat_box_intersect(around, domain->block.stored),
-                   .time = time};
+    Patch patch = {problem, boundaries, &op->slants,
+                   heat_box_intersect(around, domain->block.stored), .time = time};
     patch.temperatures = heat_allocate((size_t)heat_box_count(patch.box), sizeof(double), error);
     patch.kinds = heat_allocate((size_t)heat_box_count(patch.box), 1, error);
     if (patch.temperatures && patch.kinds) {
         heat_block_read(domain->device, &domain->block, field.span, 8, patch.box,
                         patch.temperatures);
         if (heat_case_has_kinds(problem)) {
-            heat_block_read(domain->device, &domain->block, kinds.span, 1, patch.box, patch.kinds);
+            heat_block_read(domain->device, &domain->block, op->kinds.span, 1, patch.box,
+                            patch.kinds);
         }
         HEAT_FOR_CELLS (part, i, j, k) {
             const int64_t cell[3] = {i, j, k};

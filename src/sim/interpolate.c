@@ -10,6 +10,8 @@
 
 #include "operator/kinds.h"
 
+#include <float.h>
+
 static const double ON_THE_LINE = 1e-7;       /* cells: this near a face or a centre is on it */
 static const double ALMOST_HALF = 0.5 - 1e-9; /* a formula may jump, or end, on the very edge */
 
@@ -20,6 +22,9 @@ HeatCorner heat_corner_near(const HeatGrid *grid, const double at[3])
         double index = heat_grid_cells_to(grid, axis, 0, at[axis]);
         const double nearest = round(2 * index) / 2;
         const double rim = heat_grid_rim(grid);
+        const double line = heat_grid_coordinate(grid, axis, nearest);
+        const double rounding = 4 * DBL_EPSILON * (fabs(line) + fabs(grid->origin[axis]));
+        corner.leans |= (at[axis] > line + rounding) << axis;
         index = fabs(index - nearest) < ON_THE_LINE ? nearest : index;
         index = fmin(fmax(index, -rim), (double)grid->count[axis] - 1 + rim);
         corner.first[axis] = (int64_t)floor(index);
@@ -82,7 +87,7 @@ static HeatFaceState surface_of(const Reading *reading, int n, int axis, int bes
         const double outwards = n >> other & 1 ? -ALMOST_HALF : ALMOST_HALF;
         from[other] = (double)cell[other] + (beside >> other & 1 ? outwards : 0);
     }
-    return heat_face_state(reading->boundaries, from, 2 * axis + !(n >> axis & 1),
+    return heat_face_state(reading->boundaries, from, 2 * axis + !(n >> axis & 1), 1,
                            (HeatCellState){corner->cells[n].kind, inside},
                            corner->cells[n ^ (1 << axis)], reading->time);
 }
@@ -139,7 +144,27 @@ static double nearness(const Reading *reading, int n, int axes)
     return product;
 }
 
-/* The point that lies on the faces between cell `home` and its neighbours along `axes`, a mask. */
+/* The resistance of a contact between cell n and cell `home`, over that of n's half cell. */
+static double contact_biot(const Reading *reading, int home, int n, int across)
+{
+    const HeatCase *problem = reading->boundaries->problem;
+    const HeatCorner *corner = reading->corner;
+    const int kind = corner->cells[n].kind;
+    const double contact = heat_contact_resistance(problem, corner->cells[home].kind, kind);
+    double biot = 0;
+    for (int axis = 0; axis < 3 && contact > 0; axis++) {
+        if ((across & (n ^ home)) >> axis & 1) {
+            const HeatAxisFactors along =
+                heat_axis_factors(&problem->grid, axis, corner->first[axis] + 1);
+            const double length = along.area * (n >> axis & 1 ? along.above : along.below);
+            biot = fmax(biot, contact * heat_kind_conductivity(problem, kind, axis) / length);
+        }
+    }
+    return biot;
+}
+
+/* The point that lies on the faces between cell `home` and its neighbours along `axes`, a mask;
+ * at a contact, on the side of `home`. */
 static double shared_point(const Reading *reading, int home, int axes)
 {
     const int across = interface_axes(reading, home, axes);
@@ -169,7 +194,7 @@ static double shared_point(const Reading *reading, int home, int axes)
             }
         }
         const double offer = through_surfaces(reading, n, surfaces);
-        add(&weighted, offer, conductivity * near);
+        add(&weighted, offer, conductivity * near / (1 + contact_biot(reading, home, n, across)));
         add(&plain, offer, near);
     }
     const Average best = fixed.weight > 0 ? fixed : weighted.weight > 0 ? weighted : plain;
@@ -180,7 +205,8 @@ static double shared_point(const Reading *reading, int home, int axes)
  * faces; or -1. */
 static int find_home(const HeatCorner *corner, const HeatCase *problem, double outwards[3])
 {
-    for (int n = 0; n < HEAT_CORNER_CELLS; n++) {
+    for (int tried = 0; tried < HEAT_CORNER_CELLS; tried++) {
+        const int n = tried ^ corner->leans;
         bool holds = corner->cells[n].kind < problem->material_count;
         for (int axis = 0; axis < 3; axis++) {
             outwards[axis] = 2 * fabs(corner->fraction[axis] - (n >> axis & 1));

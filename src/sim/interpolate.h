@@ -11,6 +11,7 @@ enum {
 typedef struct {
     int64_t first[3];   /* may lie beyond a wall */
     double fraction[3]; /* of the way from the first cell's centre to the next */
+    int leans;          /* bit a: before it was rounded onto a face along axis a, it lay above */
     HeatCellState cells[HEAT_CORNER_CELLS];
 } HeatCorner;
 

@@ -68,6 +68,7 @@ def body_case(seed, varies=True, heated=True):
         {"surrounding": "room", "where": f"{corner} < {0.012 * dims**2}"},
     ]
     case["face_mean"] = ["harmonic", "arithmetic"][rng.integers(2)]
+    case["grid"]["surfaces"] = "steps"  # as reference.py counts them
     if heated:
         case["sources"] = [
             {"power_density": value(rng, dims, False), "scale": value(rng, 0, varies)},

@@ -1,0 +1,143 @@
+#include "operator/normal.h"
+
+#include "offload/kernels/kernel.h"
+
+#include <stdlib.h>
+
+/* ---- From a formula, which may say no more than inside or outside ---- */
+
+enum {
+    TANGENT_BITS = 11,
+    MOST_BISECTIONS = 64
+};
+
+/* Of a cell's least width. Only so near a corner does a face see both of its sides. */
+static const double RADIUS = 0x1p-9;
+
+typedef struct {
+    const HeatGrid *grid;
+    HeatFormula *where;
+    int axis;
+    double at[3]; /* on the edge, once that is found */
+    bool holds_high;
+    double radius;
+} Crossing;
+
+/* Whether a point near the crossing lies on the side of the high cell. */
+static bool is_high(const Crossing *crossing, double along, int tangent, double across)
+{
+    const HeatGrid *grid = crossing->grid;
+    double at[3] = {crossing->at[0], crossing->at[1], crossing->at[2]};
+    at[crossing->axis] += along;
+    at[tangent] += across;
+    if (at[crossing->axis] < grid->origin[crossing->axis]) { /* beyond a periodic wall */
+        at[crossing->axis] += heat_grid_length(grid, crossing->axis);
+    }
+    return (heat_formula_evaluate(crossing->where, at, 0) != 0) == crossing->holds_high;
+}
+
+/* By bisection, from the high cell's centre. */
+static void find_edge(Crossing *crossing, double low)
+{
+    double high = 0;
+    const double precision = crossing->radius / (4 << TANGENT_BITS);
+    for (int n = 0; n < MOST_BISECTIONS && high - low > precision; n++) {
+        const double middle = (low + high) / 2;
+        *(is_high(crossing, middle, 0, 0) ? &high : &low) = middle;
+    }
+    crossing->at[crossing->axis] += (low + high) / 2;
+}
+
+/* How steeply the edge leaves the face's plane towards one side of a tangent axis. Half a diamond
+ * around the crossing leads from the low side to the high one, and bisection finds where. */
+static double find_slope(const Crossing *crossing, int tangent, int sign)
+{
+    const double radius = crossing->radius;
+    double along = 0;
+    double step = 0.5;
+    for (int n = 0; n < TANGENT_BITS; n++) {
+        const double across = sign * (1 - fabs(along));
+        along += is_high(crossing, radius * along, tangent, radius * across) ? -step : step;
+        step /= 2;
+    }
+    return fabs(along) < 4 * step ? 0 : fabs(along) / (1 - fabs(along));
+}
+
+double heat_slant_of_formula(const HeatGrid *grid, HeatFormula *where, const int64_t cell[3],
+                             int axis)
+{
+    Crossing crossing = {grid, where, axis, .radius = INFINITY};
+    for (int n = 0; n < grid->dims; n++) {
+        crossing.at[n] = heat_grid_coordinate(grid, n, (double)cell[n]);
+        crossing.radius = fmin(crossing.radius, RADIUS * heat_grid_width(grid, n, cell[n]));
+    }
+    crossing.holds_high = heat_formula_evaluate(where, crossing.at, 0) != 0;
+    find_edge(&crossing,
+              heat_grid_coordinate(grid, axis, (double)cell[axis] - 1) - crossing.at[axis]);
+
+    /* On a corner the two sides differ, and the flatter is the one that the face belongs to. */
+    double squares = 1;
+    for (int tangent = 0; tangent < grid->dims; tangent++) {
+        double slope = tangent == axis ? 0 : find_slope(&crossing, tangent, 1);
+        slope = slope > 0 ? fmin(slope, find_slope(&crossing, tangent, -1)) : 0;
+        squares += slope * slope;
+    }
+    return 1 / sqrt(squares);
+}
+
+/* ---- From voxels: the vector areas of the faces around, under a tent (Flin et al., IEEE Trans.
+ * Image Process. 14, 2005, weigh faces by such a normal) ---- */
+
+static const double LEAST_SLANT = 1e-3; /* where the faces around cancel, this one still conducts */
+
+typedef struct {
+    const uint8_t *high; /* the face's high cell */
+    int64_t strides[3];  /* from voxel to voxel; 0 along an axis of one cell */
+    int axis;
+} Window;
+
+/* Those across one axis, counted up if they face as the window's own does. */
+static int count_faces(const Window *window, int across)
+{
+    const int high = *window->high;
+    const int low = window->high[-window->strides[window->axis]];
+    int tents[3][2 * HEAT_NORMAL_REACH + 1];
+    for (int axis = 0; axis < 3; axis++) {
+        for (int n = -HEAT_NORMAL_REACH; n <= HEAT_NORMAL_REACH; n++) {
+            const int halves = 2 * n - (axis == across) + (axis == window->axis);
+            tents[axis][n + HEAT_NORMAL_REACH] = 2 * HEAT_NORMAL_REACH - abs(halves);
+        }
+    }
+    int sum = 0;
+    const HeatBox around = heat_box_grow(heat_box_of_cell(0, 0, 0), 3, HEAT_NORMAL_REACH);
+    HEAT_FOR_CELLS (around, i, j, k) {
+        const int x = tents[0][i + HEAT_NORMAL_REACH];
+        const int y = tents[1][j + HEAT_NORMAL_REACH];
+        const int z = tents[2][k + HEAT_NORMAL_REACH];
+        if (x > 0 && y > 0 && z > 0) {
+            const uint8_t *above = window->high + i * window->strides[0] + j * window->strides[1] +
+                                   k * window->strides[2];
+            const int below = above[-window->strides[across]];
+            sum +=
+                x * y * z * ((*above == high && below == low) - (*above == low && below == high));
+        }
+    }
+    return sum;
+}
+
+double heat_slant_of_voxels(const HeatCase *problem, const uint8_t *kinds, HeatBox box,
+                            const int64_t cell[3], int axis)
+{
+    const HeatLayout layout = heat_layout_dense(box);
+    Window window = {kinds + heat_box_offset(box, cell[0], cell[1], cell[2]), .axis = axis};
+    for (int n = 0; n < 3; n++) {
+        const bool is_long = problem->grid.count[n] > 1;
+        window.strides[n] = is_long ? problem->refine[n] * heat_layout_stride(layout, n) : 0;
+    }
+    double normal[3];
+    for (int n = 0; n < 3; n++) {
+        normal[n] = count_faces(&window, n) * heat_grid_plain_area(&problem->grid, n);
+    }
+    const double length = hypot(hypot(normal[0], normal[1]), normal[2]);
+    return length > 0 ? fmax(fabs(normal[axis]) / length, LEAST_SLANT) : 1;
+}

@@ -43,6 +43,10 @@ def conductivity(summary: Json) -> float:
     return float(summary["effective_conductivity"])
 
 
+def along_z(summary: Json) -> float:
+    return float(summary["conductivity_tensor"][2][2])
+
+
 def mean(summary: Json) -> float:
     return float(summary["temperature"]["mean"])
 
@@ -124,6 +128,8 @@ def foam(voxels: Path | None) -> Iterator[Trial]:
         yield Trial("foam 500^3 to 1e-6", case, conductivity, 0.07070326, 1e-4, loose)
         yield Trial("foam 500^3", case, conductivity, 0.07070326, 1e-6)
         yield Trial("foam 500^3, no path", case, conductivity, 0, 0, swapped)
+        tensor = loose | {"walls": None, "solve.homogenize": "insulated"}
+        yield Trial("foam 500^3, all axes to 1e-6", case, along_z, 0.07070326, 1e-4, tensor)
 
 
 GROUPS = {group.__name__: group for group in (published, uniform, tealeaf, electrode, foam)}
@@ -152,8 +158,8 @@ def row(*cells: object) -> None:
 
 
 def run_groups(options: argparse.Namespace) -> bool:
-    row("Case", "Iterations", "Seconds", "MiB a rank", "Answer", "Expected")
-    row(*["---"] * 6)
+    row("Case", "Iterations", "Seconds", "Whole run", "MiB a rank", "Answer", "Expected")
+    row(*["---"] * 7)
     all_right = True
     for name in options.groups or GROUPS:
         for trial in GROUPS[name](options.voxels):
@@ -167,6 +173,7 @@ def run_groups(options: argparse.Namespace) -> bool:
                 trial.label,
                 summary["solver_iterations"],
                 f"{summary['seconds']['solve']:.3f}",
+                f"{summary['seconds']['total']:.2f}",
                 f"{summary['run']['bytes_per_rank'] / 2**20:.0f}",
                 f"{answer:.10g}" + ("" if is_right else " WRONG"),
                 f"{trial.expected:.10g}",

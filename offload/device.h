@@ -67,6 +67,12 @@ HeatStatus heat_device_open(const HeatBackend *backend, int index, int threads, 
                             HeatError *error);
 void heat_device_close(HeatDevice *device);
 
+/* A launch over fewer points than this takes hardly less time. */
+static inline int64_t heat_device_least_points(const HeatDevice *device)
+{
+    return device->info.is_gpu ? 1 << 14 : 1 << 11;
+}
+
 /* ---- Memory ---- */
 
 /* Zeroed, and aligned to 256 bytes. On failure the handle is NULL. */

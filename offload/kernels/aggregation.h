@@ -5,103 +5,199 @@
  * The grid is cut into blocks of two cells along each axis. In a uniform material a block becomes
  * one node, as in the textbook. Elsewhere only what conducts well together is merged: each node
  * follows one neighbour to which it is strongly tied, and an aggregate is a tree of followers. A
- * poor conductor may follow a good one, but no good one follows it, so it never joins two. */
+ * poor conductor may follow a good one, but no good one follows it, so it never joins two.
+ *
+ * Sweeps smooth the error only along axes that conduct well, so only those may be halved. Among
+ * equal cells the host chooses them for a whole level. Otherwise each node chooses its own, and
+ * blocks nest as in an octree whose boxes may be cut along any of the axes. */
 #ifndef HEAT_KERNELS_AGGREGATION_H
 #define HEAT_KERNELS_AGGREGATION_H
 
 #include "offload/kernels/network.h"
 
 #define HEAT_STRONG_SHARE 0.21F /* of a node's best conductance, for an edge to be strong */
+#define HEAT_STRONG_AXIS 0.45F  /* of a node's best axis, for another to be halved too */
 #define HEAT_DOMINANT_SINK 3.0F /* times its edges, for the smoother alone to settle a node */
 
 /* Of a node's strength, for a follower to be its peer. Below a quarter of the strong share, so that
  * singletons join to ever stronger trees, and make no cycle. */
 #define HEAT_PEER_SHARE 0.02F
 
-/* What the set-up knows of a graph's node beside its edges. */
+/* Where a graph's node is: in which cell of a grid that has been halved so often. */
 typedef struct {
-    int32_t cell[3]; /* where it is, on a grid of its level's size */
-    float walls[3];  /* the part of its sink that crosses a surface, by axis */
+    int32_t cell[3];
+    uint8_t halvings[4]; /* the last is padding */
 } HeatSite;
 HEAT_DEFINE_ARRAY(HeatSite);
 
 typedef struct {
     HeatNetwork network;
-    int32_t shift[3];  /* the block of cell c is (c + shift) >> halves */
-    int32_t halves[3]; /* 0, 1 or 2 */
-    int32_t writes;    /* for `galerkin_edges`: else it only counts */
+    int32_t shift[3];   /* the block of cell c is (c + shift) >> halves */
+    int32_t halves[3];  /* 0, 1 or 2 */
+    int32_t is_local;   /* each node chooses its own halves, up to these */
+    int32_t keeps_all;  /* no node is left out for its sink */
+    int32_t edges_vary; /* so one that is 0 now is kept too */
+    int32_t pass;       /* a HeatSetUpPass */
 } HeatAggregationArgs;
 
-HEAT_INLINE int32_t heat_block_along(HeatAggregationArgs args, int axis, int64_t cell)
+typedef enum {
+    HEAT_SET_UP_COUNT,
+    HEAT_SET_UP_WRITE,
+    HEAT_SET_UP_REFRESH
+} HeatSetUpPass;
+
+/* Selected rather than indexed, so that a GPU keeps the three in registers. */
+#define HEAT_ALONG(values, axis) \
+    ((axis) == 0 ? (values)[0] : (axis) == 1 ? (values)[1] : (values)[2])
+
+/* Of fmaxf, a CPU's compiler would make a call. */
+HEAT_INLINE float heat_larger(float a, float b)
 {
-    /* Selected rather than indexed, so that a GPU keeps the arguments in registers. */
-    const int32_t shift = axis == 0 ? args.shift[0] : axis == 1 ? args.shift[1] : args.shift[2];
-    const int32_t halves = axis == 0 ? args.halves[0] : axis == 1 ? args.halves[1] : args.halves[2];
-    return (int32_t)((cell + shift) >> halves);
+    return a > b ? a : b;
 }
 
-/* A node's strength is its best conductance; or 0 if the coarser levels need not hold it. */
+HEAT_INLINE void heat_add_along(float sums[3], int axis, float value)
+{
+    sums[0] += axis == 0 ? value : 0;
+    sums[1] += axis == 1 ? value : 0;
+    sums[2] += axis == 2 ? value : 0;
+}
+
+/* A node's best conductance, or 0 if the coarser levels need not hold it. It is a float's bits, of
+ * which the last six are given up to the node's halves. */
+typedef uint32_t HeatStrength;
+HEAT_DEFINE_ARRAY(HeatStrength);
+
+enum {
+    HEAT_HALVES_BITS = 63
+};
+
+HEAT_INLINE uint32_t heat_float_bits(float value)
+{
+#ifdef __OPENCL_VERSION__
+    return as_uint(value);
+#else
+    uint32_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+#endif
+}
+
+HEAT_INLINE float heat_strength_value(HeatStrength strength)
+{
+    const uint32_t bits = strength & ~(uint32_t)HEAT_HALVES_BITS;
+#ifdef __OPENCL_VERSION__
+    return as_float(bits);
+#else
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+#endif
+}
+
+HEAT_INLINE int32_t heat_strength_halves(HeatStrength strength, int axis)
+{
+    return (int32_t)(strength >> 2 * axis & 3);
+}
+
+HEAT_INLINE int32_t heat_block_along(HeatAggregationArgs args, HeatStrength strength, int axis,
+                                     int64_t cell)
+{
+    return (int32_t)((cell + HEAT_ALONG(args.shift, axis)) >> heat_strength_halves(strength, axis));
+}
+
+/* `along` sums a node's edges by axis. Halving one axis alone leaves it a quarter of its lead, and
+ * if it then still leads, it is halved again. */
+HEAT_INLINE uint32_t heat_choose_halves(HeatAggregationArgs args, const float along[3])
+{
+    const float best = heat_larger(along[0], heat_larger(along[1], along[2]));
+    uint32_t all = 0;
+    HEAT_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const float others = heat_larger(along[(axis + 1) % 3], along[(axis + 2) % 3]);
+        const int32_t wanted = (along[axis] >= HEAT_STRONG_AXIS * best) +
+                               (along[axis] >= 8 * HEAT_STRONG_AXIS * others);
+        const bool is_own = args.is_local && wanted < args.halves[axis];
+        all |= (uint32_t)(is_own ? wanted : args.halves[axis]) << 2 * axis;
+    }
+    return all;
+}
+
+/* A refresh keeps the halves. */
 #define HEAT_FIND_STRENGTH_ARRAYS(IN, OUT) \
-    HEAT_NETWORK_ARRAYS(IN, OUT) IN(float, sinks) OUT(float, strengths)
+    HEAT_NETWORK_ARRAYS(IN, OUT) IN(float, sinks) OUT(HeatStrength, strengths)
 HEAT_POINT(find_strength, HeatAggregationArgs, HEAT_FIND_STRENGTH_ARRAYS)
 {
     const HeatLinks links = {kinds, table, first, edges};
     const HeatNode node = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
+    float sink = sinks[node];
     float best = 0;
-    float sum = 0;
+    float along[3] = {0, 0, 0};
     HEAT_FOR_EDGES (edge, args.network, links, node) {
-        const float conductance = heat_network_link(args.network, links, node, edge).conductance;
-        best = conductance > best ? conductance : best;
-        sum += conductance;
+        const HeatLink link = heat_network_link(args.network, links, node, edge);
+        const float conductance = link.node ? link.conductance : 0;
+        sink += link.conductance - conductance;
+        best = heat_larger(conductance, best);
+        heat_add_along(along, link.axis, conductance);
     }
-    strengths[node] = sinks[node] < HEAT_DOMINANT_SINK * sum ? best : 0;
+    const uint32_t halves = args.pass == HEAT_SET_UP_REFRESH ? strengths[node] & HEAT_HALVES_BITS
+                                                             : heat_choose_halves(args, along);
+    const float sum = along[0] + along[1] + along[2];
+    const bool is_held = args.keeps_all ? sum > 0 : sink < HEAT_DOMINANT_SINK * sum;
+    strengths[node] = is_held ? (heat_float_bits(best) & ~(uint32_t)HEAT_HALVES_BITS) | halves : 0;
 }
 
 /* Nodes follow only those of higher rank, so there are no cycles. Strengths count in powers of 4,
  * lest small differences give a block several leaders. The odd factor keeps round numbers away from
  * the steps. */
-HEAT_INLINE uint64_t heat_node_rank(float strength, HeatNode node)
+HEAT_INLINE uint64_t heat_node_rank(HeatStrength strength, HeatNode node)
 {
-    const float shifted = 1.2345F * strength;
-    uint32_t bits;
-#ifdef __OPENCL_VERSION__
-    bits = as_uint(shifted);
-#else
-    __builtin_memcpy(&bits, &shifted, sizeof bits);
-#endif
-    return (uint64_t)(bits >> 24) << 32 | node;
+    return (uint64_t)(heat_float_bits(1.2345F * heat_strength_value(strength)) >> 24) << 32 | node;
 }
 
-HEAT_INLINE bool heat_sites_share_block(HeatAggregationArgs args, HeatSite a, HeatSite b)
+/* Whether a neighbour lies in a node's block, or holds it. */
+HEAT_INLINE bool heat_shares_block(HeatAggregationArgs args, HeatStrength strength, HeatSite own,
+                                   HeatSite other)
 {
-    return heat_block_along(args, 0, a.cell[0]) == heat_block_along(args, 0, b.cell[0]) &&
-           heat_block_along(args, 1, a.cell[1]) == heat_block_along(args, 1, b.cell[1]) &&
-           heat_block_along(args, 2, a.cell[2]) == heat_block_along(args, 2, b.cell[2]);
+    bool shares = true;
+    HEAT_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const int32_t block = heat_block_along(args, strength, axis, own.cell[axis]);
+        const int32_t cell = other.cell[axis] + args.shift[axis];
+        const int32_t lead =
+            own.halvings[axis] + heat_strength_halves(strength, axis) - other.halvings[axis];
+        shares &= lead >= 0 ? block == cell >> heat_least(lead, 31)
+                            : cell == block >> heat_least(-lead, 31);
+    }
+    return shares;
 }
 
 /* Each node chooses the highest of itself and its strong neighbours in the block. Ghosts have no
- * strength, so no aggregate leaves the rank. */
+ * strength yet, so no aggregate leaves the rank. */
 #define HEAT_CHOOSE_LEADER_ARRAYS(IN, OUT) \
-    HEAT_NETWORK_ARRAYS(IN, OUT) IN(float, strengths) IN(HeatSite, sites) OUT(HeatNode, choices)
+    HEAT_NETWORK_ARRAYS(IN, OUT)           \
+    IN(HeatStrength, strengths) IN(HeatSite, sites) OUT(HeatNode, choices)
 HEAT_POINT(choose_leader, HeatAggregationArgs, HEAT_CHOOSE_LEADER_ARRAYS)
 {
     const HeatLinks links = {kinds, table, first, edges};
     const HeatNode node = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
-    const float strength = strengths[node];
-    if (strength == 0) {
+    const HeatStrength strength = strengths[node];
+    if (!strength) {
         return;
     }
     uint64_t best = heat_node_rank(strength, node);
     HEAT_FOR_EDGES (edge, args.network, links, node) {
         const HeatLink link = heat_network_link(args.network, links, node, edge);
         const int64_t cell = link.axis == 0 ? i : link.axis == 1 ? j : k;
-        if (args.network.kinds &&
-            heat_block_along(args, link.axis, cell) !=
-                heat_block_along(args, link.axis, edge % 2 ? cell + 1 : cell - 1)) {
+        if (!args.network.is_graph &&
+            heat_block_along(args, strength, link.axis, cell) !=
+                heat_block_along(args, strength, link.axis, edge % 2 ? cell + 1 : cell - 1)) {
             continue;
         }
-        if (link.conductance >= HEAT_STRONG_SHARE * strength && strengths[link.node] != 0 &&
-            (args.network.kinds || heat_sites_share_block(args, sites[node], sites[link.node]))) {
+        if (link.conductance >= HEAT_STRONG_SHARE * heat_strength_value(strength) &&
+            strengths[link.node] &&
+            (!args.network.is_graph ||
+             heat_shares_block(args, strength, sites[node], sites[link.node]))) {
             const uint64_t rank = heat_node_rank(strengths[link.node], link.node);
             best = rank > best ? rank : best;
         }
@@ -112,18 +208,19 @@ HEAT_POINT(choose_leader, HeatAggregationArgs, HEAT_CHOOSE_LEADER_ARRAYS)
 /* A singleton follows nobody, and no peer follows it. Gives its best strong neighbour in any block;
  * for any other node, none. */
 HEAT_INLINE HeatNode heat_singleton_wish(HeatNetwork network, HeatLinks links,
-                                         HEAT_GLOBAL const float *strengths,
+                                         HEAT_GLOBAL const HeatStrength *strengths,
                                          HEAT_GLOBAL const HeatNode *choices, HeatNode node)
 {
     if (choices[node] != node) {
         return 0;
     }
     HeatNode wish = 0;
-    float best = HEAT_STRONG_SHARE * strengths[node];
+    const float strength = heat_strength_value(strengths[node]);
+    float best = HEAT_STRONG_SHARE * strength;
     HEAT_FOR_EDGES (edge, network, links, node) {
         const HeatLink link = heat_network_link(network, links, node, edge);
         if (choices[link.node] == node &&
-            strengths[link.node] >= HEAT_PEER_SHARE * strengths[node]) {
+            heat_strength_value(strengths[link.node]) >= HEAT_PEER_SHARE * strength) {
             return 0;
         }
         if (link.conductance >= best && choices[link.node]) {
@@ -138,7 +235,7 @@ HEAT_INLINE HeatNode heat_singleton_wish(HeatNetwork network, HeatLinks links,
  * singleton joins the aggregate next door, or pairs with another singleton that wishes for it. */
 #define HEAT_JOIN_SINGLETON_ARRAYS(IN, OUT) \
     HEAT_NETWORK_ARRAYS(IN, OUT)            \
-    IN(float, strengths) IN(HeatNode, choices) OUT(HeatNode, leaders) OUT(uint32_t, is_root)
+    IN(HeatStrength, strengths) IN(HeatNode, choices) OUT(HeatNode, leaders) OUT(uint32_t, is_root)
 HEAT_POINT(join_singleton, HeatAggregationArgs, HEAT_JOIN_SINGLETON_ARRAYS)
 {
     const HeatLinks links = {kinds, table, first, edges};
@@ -157,7 +254,7 @@ HEAT_POINT(join_singleton, HeatAggregationArgs, HEAT_JOIN_SINGLETON_ARRAYS)
 #define HEAT_LIST_AGGREGATE_ARRAYS(IN, OUT)                                                     \
     HEAT_NETWORK_ARRAYS(IN, OUT)                                                                \
     IN(HeatNode, leaders) IN(uint32_t, roots_before) OUT(HeatNode, parents) OUT(HeatNode, next) \
-    OUT(HeatNode, heads) OUT(HeatSite, coarse_sites)
+    OUT(HeatNode, heads)
 HEAT_POINT(list_aggregate, HeatAggregationArgs, HEAT_LIST_AGGREGATE_ARRAYS)
 {
     const HeatLinks links = {kinds, table, first, edges};
@@ -166,11 +263,6 @@ HEAT_POINT(list_aggregate, HeatAggregationArgs, HEAT_LIST_AGGREGATE_ARRAYS)
         return;
     }
     const HeatNode parent = roots_before[root] + 1;
-    if (args.network.kinds) { /* a graph's are left to `galerkin_sinks` */
-        coarse_sites[parent].cell[0] = heat_block_along(args, 0, i);
-        coarse_sites[parent].cell[1] = heat_block_along(args, 1, j);
-        coarse_sites[parent].cell[2] = heat_block_along(args, 2, k);
-    }
     heads[parent] = root;
     parents[root] = parent;
     HeatNode last = root;
@@ -184,6 +276,28 @@ HEAT_POINT(list_aggregate, HeatAggregationArgs, HEAT_LIST_AGGREGATE_ARRAYS)
             }
         }
     }
+}
+
+/* An aggregate lies in its root's block. */
+#define HEAT_PLACE_AGGREGATE_ARRAYS(IN, OUT)                                     \
+    IN(HeatNode, leaders) IN(uint32_t, roots_before) IN(HeatStrength, strengths) \
+    IN(HeatSite, sites) OUT(HeatSite, coarse_sites)
+HEAT_POINT(place_aggregate, HeatAggregationArgs, HEAT_PLACE_AGGREGATE_ARRAYS)
+{
+    const HeatNode root = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
+    if (leaders[root] != root) {
+        return;
+    }
+    HeatSite site = {{(int32_t)i, (int32_t)j, (int32_t)k}, {0, 0, 0, 0}};
+    if (args.network.is_graph) {
+        site = sites[root];
+    }
+    HEAT_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        site.cell[axis] = heat_block_along(args, strengths[root], axis, site.cell[axis]);
+        site.halvings[axis] += (uint8_t)heat_strength_halves(strengths[root], axis);
+    }
+    coarse_sites[roots_before[root] + 1] = site;
 }
 
 #endif

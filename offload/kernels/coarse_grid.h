@@ -95,8 +95,9 @@ HEAT_POINT(restrict_to_grid, HeatHalvingArgs, HEAT_RESTRICT_TO_GRID_ARRAYS)
 HEAT_POINT(add_from_grid, HeatHalvingArgs, HEAT_ADD_FROM_GRID_ARRAYS)
 {
     x[heat_layout_at(args.fine.network.layout, i, j, k)] += correction[heat_layout_at(
-        args.coarse.layout, heat_block_along(args.fine, 0, i), heat_block_along(args.fine, 1, j),
-        heat_block_along(args.fine, 2, k))];
+        args.coarse.layout, (i + args.fine.shift[0]) >> args.fine.halves[0],
+        (j + args.fine.shift[1]) >> args.fine.halves[1],
+        (k + args.fine.shift[2]) >> args.fine.halves[2])];
 }
 
 #endif

@@ -6,6 +6,8 @@
 
 #include "offload/kernels/aggregation.h"
 
+#define HEAT_BOTTLENECK_SHARE 0.5F /* of its weaker end's strength, below which an edge is one */
+
 enum {
     HEAT_OPEN_EDGES = 24, /* the latest edges of a node, among which parallel ones are merged */
     HEAT_SCAN_RUN = 32
@@ -15,16 +17,27 @@ enum {
 #define HEAT_GALERKIN_ARRAYS(IN, OUT) \
     HEAT_NETWORK_ARRAYS(IN, OUT) IN(HeatNode, parents) IN(HeatNode, next) IN(HeatNode, heads)
 
-/* Edges in parallel add up, and one to a node that was left out is a leak. Counts each
- * aggregate's edges into `coarse_first`, or writes them there. */
+/* The centres of blocks are further apart than those of their cells, so what conducts from block to
+ * block is divided by their mean length. The plain sums would need more iterations with every
+ * level. But a contact, or a gap between two grains, resists no more for the good conductors beside
+ * it. */
+HEAT_INLINE float heat_between_centres(HeatLink link, HeatStrength here, HeatStrength there)
+{
+    const int32_t lengths = (1 << heat_strength_halves(here, link.axis)) +
+                            (1 << heat_strength_halves(there, link.axis));
+    const float ordinary = HEAT_BOTTLENECK_SHARE * heat_strength_value(here < there ? here : there);
+    const float share = link.conductance < ordinary ? link.conductance / ordinary : 1;
+    return link.conductance / (1 + share * (0.5F * (float)lengths - 1));
+}
+
+/* Edges in parallel add up. Counts each aggregate's edges into `coarse_first`, or writes them. */
 #define HEAT_GALERKIN_EDGES_ARRAYS(IN, OUT) \
     HEAT_GALERKIN_ARRAYS(IN, OUT)           \
-    OUT(uint32_t, coarse_first) OUT(HeatEdge, coarse_edges) OUT(float, leaks)
+    IN(HeatStrength, strengths) OUT(uint32_t, coarse_first) OUT(HeatEdge, coarse_edges)
 HEAT_POINT(galerkin_edges, HeatAggregationArgs, HEAT_GALERKIN_EDGES_ARRAYS)
 {
     const HeatLinks links = {kinds, table, first, edges};
     const uint32_t begin = coarse_first[i];
-    float sink = 0;
     HeatNode open[HEAT_OPEN_EDGES];
     uint32_t closed = 0;
     uint32_t count = 0;
@@ -32,36 +45,35 @@ HEAT_POINT(galerkin_edges, HeatAggregationArgs, HEAT_GALERKIN_EDGES_ARRAYS)
         HEAT_FOR_EDGES (edge, args.network, links, member) {
             const HeatLink link = heat_network_link(args.network, links, member, edge);
             const HeatNode other = parents[link.node];
-            if (!other) {
-                sink += link.conductance;
-            }
-            if (other == i || !other || link.conductance == 0) {
+            if (other == i || (args.edges_vary ? !other : link.conductance == 0)) {
                 continue;
             }
             uint32_t slot = count;
             while (slot > 0 && open[slot - 1] != other) {
                 slot--;
             }
-            if (!slot && count == HEAT_OPEN_EDGES) {
+            const bool is_new = !slot;
+            if (is_new && count == HEAT_OPEN_EDGES) {
                 closed += count;
                 count = 0;
             }
-            if (!slot) {
+            if (is_new) {
                 open[count] = other;
                 slot = ++count;
             }
-            if (args.writes) {
+            if (args.pass != HEAT_SET_UP_COUNT) {
                 /* The highest axis wins, so that both ends of the edge agree on it. */
                 HEAT_GLOBAL HeatEdge *merged = &coarse_edges[begin + closed + slot - 1];
                 const uint32_t end = other | (uint32_t)link.axis << HEAT_NODE_BITS;
                 merged->end = end > merged->end ? end : merged->end;
-                merged->conductance += link.conductance;
+                merged->conductance =
+                    (is_new ? 0 : merged->conductance) +
+                    (other ? heat_between_centres(link, strengths[member], strengths[link.node])
+                           : link.conductance);
             }
         }
     }
-    if (args.writes) {
-        leaks[i] = sink;
-    } else {
+    if (args.pass == HEAT_SET_UP_COUNT) {
         coarse_first[i] = closed + count;
     }
 }
@@ -74,30 +86,37 @@ HEAT_INLINE float heat_wall_share(uint8_t axes, int axis)
 
 /* A wall is further from an aggregate's centre, by half the resistance inside it: that divides the
  * conductance to a fixed temperature by the block's length, and hardly changes weak convection.
- * `inside` is twice the sum of the aggregate's own edges along the wall's axis. */
-HEAT_INLINE float heat_wall_from_centre(float wall, float inside, int32_t halves)
+ * `inside` is twice the sum of the aggregate's own edges along the wall's axis, and `edges` of them
+ * lead from end to end. */
+HEAT_INLINE float heat_wall_from_centre(float wall, float inside, float edges)
 {
-    const float edges = halves > 1 ? 3.0F : 1.0F; /* from end to end */
     const float ratio = inside > 0 ? edges * wall / inside : 0;
     return wall / (1 + edges * (ratio < 1 ? ratio : 1));
 }
 
-/* Sinks add up, and the leak is one more. What crosses a surface is set aside. */
+/* A graph's walls are the part of each sink that crosses a surface, in a plane for each axis. */
+typedef struct {
+    HeatAggregationArgs fine;
+    int64_t plane, coarse_plane;
+    int32_t has_parents;
+} HeatSinkArgs;
+
+/* Sinks add up. What crosses a surface is set aside. */
 #define HEAT_GALERKIN_SINKS_ARRAYS(IN, OUT)                                        \
     IN(HeatNode, next) IN(HeatNode, heads) IN(float, sinks) IN(uint8_t, wall_axes) \
-    IN(HeatSite, sites) IN(float, leaks) OUT(float, coarse_sinks) OUT(HeatSite, coarse_sites)
-HEAT_POINT(galerkin_sinks, HeatAggregationArgs, HEAT_GALERKIN_SINKS_ARRAYS)
+    IN(float, walls) OUT(float, coarse_sinks) OUT(float, coarse_walls)
+HEAT_POINT(galerkin_sinks, HeatSinkArgs, HEAT_GALERKIN_SINKS_ARRAYS)
 {
-    float sink = leaks[i];
-    float walls[3] = {0, 0, 0};
+    float sink = 0;
+    float sums[3] = {0, 0, 0};
     for (HeatNode member = heads[i]; member; member = next[member]) {
         float rest = sinks[member];
         HEAT_UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            const float wall = args.network.kinds
-                                   ? sinks[member] * heat_wall_share(wall_axes[member], axis)
-                                   : sites[member].walls[axis];
-            walls[axis] += wall;
+            const float wall = args.fine.network.is_graph
+                                   ? walls[axis * args.plane + member]
+                                   : sinks[member] * heat_wall_share(wall_axes[member], axis);
+            sums[axis] += wall;
             rest -= wall;
         }
         sink += rest > 0 ? rest : 0;
@@ -105,81 +124,62 @@ HEAT_POINT(galerkin_sinks, HeatAggregationArgs, HEAT_GALERKIN_SINKS_ARRAYS)
     coarse_sinks[i] = sink;
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        coarse_sites[i].walls[axis] = walls[axis];
-        if (!args.network.kinds) {
-            coarse_sites[i].cell[axis] = heat_block_along(args, axis, sites[heads[i]].cell[axis]);
-        }
+        coarse_walls[axis * args.coarse_plane + i] = sums[axis];
     }
+}
+
+HEAT_INLINE bool heat_is_listed(HEAT_GLOBAL const HeatNode *next, HeatNode member, HeatNode node)
+{
+    while (member && member != node) {
+        member = next[member];
+    }
+    return member != 0;
 }
 
 /* Then that part is seen from the aggregate's centre, and joins the sink. */
 #define HEAT_RESCALE_WALLS_ARRAYS(IN, OUT) \
-    HEAT_GALERKIN_ARRAYS(IN, OUT) OUT(float, coarse_sinks) OUT(HeatSite, coarse_sites)
-HEAT_POINT(rescale_walls, HeatAggregationArgs, HEAT_RESCALE_WALLS_ARRAYS)
+    HEAT_GALERKIN_ARRAYS(IN, OUT) OUT(float, coarse_sinks) OUT(float, coarse_walls)
+HEAT_POINT(rescale_walls, HeatSinkArgs, HEAT_RESCALE_WALLS_ARRAYS)
 {
     const HeatLinks links = {kinds, table, first, edges};
-    HEAT_GLOBAL float *walls = coarse_sites[i].walls;
-    if (walls[0] + walls[1] + walls[2] == 0) {
+    HEAT_GLOBAL float *walls = coarse_walls + i;
+    if (walls[0] + walls[args.coarse_plane] + walls[2 * args.coarse_plane] == 0) {
         return;
     }
+    float members = 0;
     float inside[3] = {0, 0, 0}; /* each edge is met from both ends */
+    float counts[3] = {0, 0, 0};
     for (HeatNode member = heads[i]; member; member = next[member]) {
-        HEAT_FOR_EDGES (edge, args.network, links, member) {
-            const HeatLink link = heat_network_link(args.network, links, member, edge);
-            const float within = parents[link.node] == i ? link.conductance : 0;
-            inside[0] += link.axis == 0 ? within : 0;
-            inside[1] += link.axis == 1 ? within : 0;
-            inside[2] += link.axis == 2 ? within : 0;
+        members++;
+        HEAT_FOR_EDGES (edge, args.fine.network, links, member) {
+            const HeatLink link = heat_network_link(args.fine.network, links, member, edge);
+            if (args.has_parents ? parents[link.node] == i
+                                 : heat_is_listed(next, heads[i], link.node)) {
+                heat_add_along(inside, link.axis, link.conductance);
+                heat_add_along(counts, link.axis, 0.5F);
+            }
         }
     }
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        walls[axis] = heat_wall_from_centre(walls[axis], inside[axis], args.halves[axis]);
-        coarse_sinks[i] += walls[axis];
+        const float in_a_row =
+            heat_larger(counts[axis] / heat_larger(members - counts[axis], 1), 1);
+        const float most = args.fine.halves[axis] > 1 ? 3.0F : 1.0F;
+        HEAT_GLOBAL float *wall = &walls[axis * args.coarse_plane];
+        *wall = heat_wall_from_centre(*wall, inside[axis], in_a_row < most ? in_a_row : most);
+        coarse_sinks[i] += *wall;
     }
 }
 
-typedef struct {
-    int64_t nodes; /* those beyond are ghosts */
-    int32_t halves[3];
-} HeatRescaleArgs;
-
-/* The centres of blocks are twice as far apart as those of their cells, so what conducts from block
- * to block is halved. The plain sums would need more iterations with every level. */
-#define HEAT_RESCALE_EDGES_ARRAYS(IN, OUT)                                        \
-    IN(uint32_t, first) OUT(HeatEdge, edges) IN(HeatSite, sites) IN(float, sinks) \
-    OUT(float, inverse_diagonal)
-HEAT_POINT(rescale_edges, HeatRescaleArgs, HEAT_RESCALE_EDGES_ARRAYS)
+#define HEAT_INVERT_DIAGONAL_ARRAYS(IN, OUT) \
+    IN(uint32_t, first) IN(HeatEdge, edges) IN(float, sinks) OUT(float, inverse_diagonal)
+HEAT_POINT(invert_diagonal, HeatSinkArgs, HEAT_INVERT_DIAGONAL_ARRAYS)
 {
-    const uint32_t halves = (uint32_t)(args.halves[0] | args.halves[1] << 2 | args.halves[2] << 4);
     float diagonal = sinks[i];
     for (uint32_t n = first[i]; n < first[i + 1]; n++) {
-        HeatEdge edge = edges[n];
-        const HeatNode other = heat_edge_node(edge);
-        const bool is_apart = other > args.nodes || sites[other].cell[0] != sites[i].cell[0] ||
-                              sites[other].cell[1] != sites[i].cell[1] ||
-                              sites[other].cell[2] != sites[i].cell[2];
-        const uint32_t length = 1U << (halves >> 2 * (edge.end >> HEAT_NODE_BITS) & 3);
-        edge.conductance /= is_apart ? (float)length : 1;
-        edges[n] = edge;
-        diagonal += edge.conductance;
+        diagonal += edges[n].conductance;
     }
     inverse_diagonal[i] = heat_inverse_or_zero(diagonal);
-}
-
-typedef struct {
-    int32_t axis, puts;
-} HeatWallsArgs;
-
-/* Copies the nodes' walls along one axis into a buffer, or puts them back. */
-#define HEAT_PICK_WALLS_ARRAYS(IN, OUT) OUT(HeatSite, sites) OUT(float, buffer)
-HEAT_POINT(pick_walls, HeatWallsArgs, HEAT_PICK_WALLS_ARRAYS)
-{
-    if (args.puts) {
-        sites[i].walls[args.axis] = buffer[i];
-    } else {
-        buffer[i] = sites[i].walls[args.axis];
-    }
 }
 
 typedef struct {

@@ -21,13 +21,13 @@
     X(choose_leader,     HeatAggregationArgs, 1, 0, HEAT_SUM)   \
     X(join_singleton,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
     X(list_aggregate,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
+    X(place_aggregate,   HeatAggregationArgs, 1, 0, HEAT_SUM)   \
     X(galerkin_edges,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
-    X(galerkin_sinks,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
-    X(rescale_walls,     HeatAggregationArgs, 1, 0, HEAT_SUM)   \
-    X(rescale_edges,     HeatRescaleArgs,     1, 0, HEAT_SUM)   \
+    X(galerkin_sinks,    HeatSinkArgs,        1, 0, HEAT_SUM)   \
+    X(rescale_walls,     HeatSinkArgs,        1, 0, HEAT_SUM)   \
+    X(invert_diagonal,   HeatSinkArgs,        1, 0, HEAT_SUM)   \
     X(scan,              HeatScanArgs,        1, 0, HEAT_SUM)   \
     X(pick,              HeatPickArgs,        1, 0, HEAT_SUM)   \
-    X(pick_walls,        HeatWallsArgs,       1, 0, HEAT_SUM)   \
     X(halve_grid,        HeatHalvingArgs,     1, 0, HEAT_SUM)   \
     X(restrict_to_grid,  HeatHalvingArgs,     1, 0, HEAT_SUM)   \
     X(add_from_grid,     HeatHalvingArgs,     4, 0, HEAT_SUM)   \

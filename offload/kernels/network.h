@@ -10,7 +10,9 @@
 #include "offload/kernels/conduction.h"
 
 /* A node is its place in the level's arrays. Place 0 is never a node, so zeroed memory says "none".
- * A graph's nodes are 1, 2, …, followed by its ghosts. */
+ * A graph's nodes are 1, 2, …, followed by its ghosts. Its vectors are 0 at place 0, so an edge to
+ * there acts as a sink. Such a leak stands for the edges to finer nodes that are in no aggregate.
+ */
 typedef uint32_t HeatNode;
 HEAT_DEFINE_ARRAY(HeatNode);
 
@@ -30,11 +32,12 @@ HEAT_INLINE HeatNode heat_edge_node(HeatEdge edge)
 }
 
 typedef struct {
-    HeatLayout layout; /* all 0 in a graph */
-    int32_t kinds;     /* how many; 0 in a graph */
+    HeatLayout layout;
+    int32_t kinds; /* how many */
     int32_t dims;
     int32_t form;          /* a HeatForm, on the grid */
     float conductances[3]; /* of a solid grid */
+    int32_t is_graph;      /* then all else is 0 */
     HeatBox joined;        /* the cells that conduct, ghosts included */
     int64_t plane;         /* in HEAT_FORM_FACES: the table's items for each axis */
 } HeatNetwork;
@@ -72,19 +75,19 @@ typedef struct {
 
 HEAT_INLINE uint32_t heat_network_begin(HeatNetwork network, HeatLinks links, HeatNode node)
 {
-    return network.kinds ? 0 : links.first[node];
+    return network.is_graph ? links.first[node] : 0;
 }
 
 HEAT_INLINE uint32_t heat_network_end(HeatNetwork network, HeatLinks links, HeatNode node)
 {
-    return network.kinds ? 2 * (uint32_t)network.dims : links.first[node + 1];
+    return network.is_graph ? links.first[node + 1] : 2 * (uint32_t)network.dims;
 }
 
 HEAT_INLINE HeatLink heat_network_link(HeatNetwork network, HeatLinks links, HeatNode node,
                                        uint32_t edge)
 {
     HeatLink link;
-    if (network.kinds) {
+    if (!network.is_graph) {
         link.axis = (int)edge / 2;
         const HeatNode stride = (HeatNode)heat_layout_stride(network.layout, link.axis);
         link.node = edge % 2 ? node + stride : node - stride;

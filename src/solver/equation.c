@@ -17,9 +17,10 @@ void heat_equation_set_stage(HeatEquation *equation, double stage, HEAT_ARRAY(do
     equation->levels_suit &= !heat_tangent_set_stage(&equation->tangent, stage, base);
 }
 
-static bool will_refresh(const HeatCase *problem)
+static HeatVariation variation(const HeatCase *problem)
 {
-    return !heat_case_is_linear(problem) || !heat_case_is_steady(problem);
+    (void)problem;
+    return (HeatVariation){.sinks = false, .edges = false};
 }
 
 void heat_equation_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatEquation *equation,
@@ -32,7 +33,7 @@ void heat_equation_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatEquati
                                .is_linear = heat_case_is_linear(domain->problem),
                                .is_steady = heat_case_is_steady(domain->problem)};
     equation->grid = (HeatFineGrid){.domain = domain,
-                                    .will_refresh = will_refresh(domain->problem),
+                                    .varies = variation(domain->problem),
                                     .kinds = op->kinds,
                                     .table = tangent->conductances,
                                     .sinks = tangent->sinks,
@@ -72,7 +73,7 @@ void heat_equation_destroy(HeatEquation *equation)
 int64_t heat_equation_estimate_bytes(const HeatCase *problem, const HeatBlock *block)
 {
     return heat_tangent_estimate_bytes(problem, block) +
-           heat_hierarchy_estimate_bytes(problem, block, will_refresh(problem));
+           heat_hierarchy_estimate_bytes(problem, block, variation(problem));
 }
 
 void heat_equation_linearise(HeatEquation *equation)

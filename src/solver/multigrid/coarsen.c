@@ -8,10 +8,10 @@ enum {
 };
 
 /* In a launch, the level's HEAT_NETWORK_ARRAYS; and the lists of its aggregates. */
-#define NETWORK_OF(level)                                                      \
-    .kinds = (level)->kinds, .table = (level)->table, .first = (level)->first, \
-    .edges = (level)->links
-#define AGGREGATES_OF(level) .next = (level)->next, .heads = (level)->coarser->heads
+#define NETWORK_OF(level)                                                                      \
+    .kinds = (level)->grid.kinds, .table = (level)->grid.table, .first = (level)->graph.first, \
+    .edges = (level)->graph.edges
+#define AGGREGATES_OF(level) .next = (level)->next, .heads = (level)->coarser->graph.heads
 
 /* Replaces each value by the sum of those before it, and returns the sum of all. */
 static int64_t scan(HeatDevice *device, HEAT_ARRAY(uint32_t) values, int64_t count)
@@ -51,102 +51,118 @@ static int64_t within_limit(int64_t count, int64_t limit, HeatError *error)
     return count < limit ? count : 0;
 }
 
-/* Each node's leader, and for each root the number of roots before it. */
-static void find_leaders(const HeatLevel *fine, const HeatAggregationArgs *args,
-                         HEAT_ARRAY(HeatNode) *leaders, HEAT_ARRAY(uint32_t) *roots)
+static void find_strengths(const HeatLevel *fine, HeatSetUpPass pass)
+{
+    HeatAggregationArgs args = fine->aggregation;
+    args.pass = pass;
+    HEAT_LAUNCH(fine->domain->device, find_strength, &args, fine->box, NETWORK_OF(fine),
+                .sinks = fine->sinks, .strengths = fine->strengths);
+}
+
+/* Each node's leader, and 1 for each root. */
+static void find_leaders(const HeatLevel *fine, HEAT_ARRAY(HeatNode) leaders,
+                         HEAT_ARRAY(uint32_t) roots)
 {
     HeatDevice *device = fine->domain->device;
-    HEAT_ARRAY(float) strengths = HEAT_LEVEL_ALLOCATE(fine, float);
     HEAT_ARRAY(HeatNode) choices = HEAT_LEVEL_ALLOCATE(fine, HeatNode);
-    *leaders = HEAT_LEVEL_ALLOCATE(fine, HeatNode);
-    *roots = HEAT_LEVEL_ALLOCATE(fine, uint32_t);
-    HEAT_LAUNCH(device, find_strength, args, fine->box, NETWORK_OF(fine), .sinks = fine->sinks,
-                .strengths = strengths);
-    HEAT_LAUNCH(device, choose_leader, args, fine->box, NETWORK_OF(fine), .strengths = strengths,
-                .sites = fine->sites, .choices = choices);
-    HEAT_LAUNCH(device, join_singleton, args, fine->box, NETWORK_OF(fine), .strengths = strengths,
-                .choices = choices, .leaders = *leaders, .is_root = *roots);
-    heat_device_free(device, &strengths.span);
+    find_strengths(fine, HEAT_SET_UP_WRITE);
+    HEAT_LAUNCH(device, choose_leader, &fine->aggregation, fine->box, NETWORK_OF(fine),
+                .strengths = fine->strengths, .sites = fine->graph.sites, .choices = choices);
+    HEAT_LAUNCH(device, join_singleton, &fine->aggregation, fine->box, NETWORK_OF(fine),
+                .strengths = fine->strengths, .choices = choices, .leaders = leaders,
+                .is_root = roots);
     heat_device_free(device, &choices.span);
 }
 
 /* Makes the coarse nodes, and names each fine node's in `parents`. */
-static void aggregate(HeatLevel *fine, const HeatAggregationArgs *args, HeatLevel *coarse,
-                      HeatError *error)
+static void aggregate(HeatLevel *fine, HeatLevel *coarse, HeatError *error)
 {
     HeatDevice *device = fine->domain->device;
-    HEAT_ARRAY(HeatNode) leaders;
-    HEAT_ARRAY(uint32_t) roots;
-    find_leaders(fine, args, &leaders, &roots);
-    const int64_t fine_ghosts = heat_level_is_grid(fine) ? heat_box_count(fine->block.stored) -
-                                                               heat_box_count(fine->block.owned)
-                                                         : fine->ghosts.within[1];
+    HEAT_ARRAY(HeatNode) leaders = HEAT_LEVEL_ALLOCATE(fine, HeatNode);
+    HEAT_ARRAY(uint32_t) roots = HEAT_LEVEL_ALLOCATE(fine, uint32_t);
+    fine->strengths = HEAT_LEVEL_ALLOCATE(fine, HeatStrength);
+    find_leaders(fine, leaders, roots);
+    const HeatBlock *block = &fine->grid.block;
+    const int64_t fine_ghosts = heat_level_is_grid(fine)
+                                    ? heat_box_count(block->stored) - heat_box_count(block->owned)
+                                    : fine->graph.ghosts.within[1];
     const int64_t limit = ((int64_t)1 << HEAT_NODE_BITS) - fine_ghosts - 1;
     const int64_t nodes = within_limit(scan(device, roots, fine->items), limit, error);
     coarse->box = heat_level_graph_box(nodes);
     coarse->items = nodes + 1;
-    coarse->heads = HEAT_LEVEL_ALLOCATE(coarse, HeatNode);
-    coarse->sites = HEAT_LEVEL_ALLOCATE(coarse, HeatSite);
+    coarse->graph.heads = HEAT_LEVEL_ALLOCATE(coarse, HeatNode);
+    coarse->graph.sites = HEAT_LEVEL_ALLOCATE(coarse, HeatSite);
     fine->next = HEAT_LEVEL_ALLOCATE(fine, HeatNode);
     fine->parents = HEAT_LEVEL_ALLOCATE(fine, HeatNode);
     if (nodes > 0) {
-        HEAT_LAUNCH(device, list_aggregate, args, fine->box, NETWORK_OF(fine), AGGREGATES_OF(fine),
-                    .leaders = leaders, .roots_before = roots, .parents = fine->parents,
-                    .coarse_sites = coarse->sites);
+        HEAT_LAUNCH(device, list_aggregate, &fine->aggregation, fine->box, NETWORK_OF(fine),
+                    AGGREGATES_OF(fine), .leaders = leaders, .roots_before = roots,
+                    .parents = fine->parents);
+        HEAT_LAUNCH(device, place_aggregate, &fine->aggregation, fine->box, .leaders = leaders,
+                    .roots_before = roots, .strengths = fine->strengths, .sites = fine->graph.sites,
+                    .coarse_sites = coarse->graph.sites);
     }
     heat_device_free(device, &leaders.span);
     heat_device_free(device, &roots.span);
 }
 
-static void merge_edges(const HeatLevel *fine, const HeatAggregationArgs *args,
-                        const HeatLevel *coarse)
+static void merge_edges(const HeatLevel *fine, HeatSetUpPass pass)
 {
-    HEAT_LAUNCH(fine->domain->device, galerkin_edges, args, coarse->box, NETWORK_OF(fine),
-                AGGREGATES_OF(fine), .parents = fine->parents, .coarse_first = coarse->first,
-                .coarse_edges = coarse->links, .leaks = coarse->leaks);
+    const HeatLevel *coarse = fine->coarser;
+    HeatAggregationArgs args = fine->aggregation;
+    args.pass = pass;
+    HEAT_LAUNCH(fine->domain->device, galerkin_edges, &args, coarse->box, NETWORK_OF(fine),
+                AGGREGATES_OF(fine), .parents = fine->parents, .strengths = fine->strengths,
+                .coarse_first = coarse->graph.first, .coarse_edges = coarse->graph.edges);
 }
 
-/* Ends with the diagonal, for which the edges are first rescaled as `rescale` says. */
-static void sum_sinks(const HeatLevel *fine, HeatRescaleArgs rescale)
+/* Ends with the diagonal. */
+static void sum_sinks(const HeatLevel *fine)
 {
     HeatDevice *device = fine->domain->device;
     const HeatLevel *coarse = fine->coarser;
-    const HeatAggregationArgs *args = &coarse->halving.fine;
-    HEAT_LAUNCH(device, galerkin_sinks, args, coarse->box, AGGREGATES_OF(fine),
-                .sinks = fine->sinks, .wall_axes = fine->wall_axes, .sites = fine->sites,
-                .leaks = coarse->leaks, .coarse_sinks = coarse->sinks,
-                .coarse_sites = coarse->sites);
-    HEAT_LAUNCH(device, rescale_walls, args, coarse->box, NETWORK_OF(fine), AGGREGATES_OF(fine),
-                .parents = fine->parents, .coarse_sinks = coarse->sinks,
-                .coarse_sites = coarse->sites);
-    HEAT_LAUNCH(device, rescale_edges, &rescale, coarse->box, .first = coarse->first,
-                .edges = coarse->links, .sites = coarse->sites, .sinks = coarse->sinks,
+    const HeatSinkArgs args = {fine->aggregation, heat_level_plane_items(fine),
+                               heat_level_plane_items(coarse), fine->parents.handle != NULL};
+    HEAT_LAUNCH(device, galerkin_sinks, &args, coarse->box, AGGREGATES_OF(fine),
+                .sinks = fine->sinks, .wall_axes = fine->grid.wall_axes, .walls = fine->x,
+                .coarse_sinks = coarse->sinks, .coarse_walls = coarse->x);
+    HEAT_LAUNCH(device, rescale_walls, &args, coarse->box, NETWORK_OF(fine), AGGREGATES_OF(fine),
+                .parents = fine->parents, .coarse_sinks = coarse->sinks, .coarse_walls = coarse->x);
+    HEAT_LAUNCH(device, invert_diagonal, &args, coarse->box, .first = coarse->graph.first,
+                .edges = coarse->graph.edges, .sinks = coarse->sinks,
                 .inverse_diagonal = coarse->inverse_diagonal);
 }
 
 void heat_level_refresh_graph(const HeatLevel *fine)
 {
-    sum_sinks(fine, (HeatRescaleArgs){.nodes = heat_level_nodes(fine->coarser)});
+    if (fine->varies.edges) {
+        HeatHalo *halo = fine->number == 0 ? fine->grid.cg_halo : fine->halo;
+        find_strengths(fine, HEAT_SET_UP_REFRESH);
+        if (halo) {
+            heat_halo_exchange(halo, fine->strengths.span);
+        }
+        merge_edges(fine, HEAT_SET_UP_REFRESH);
+    }
+    sum_sinks(fine);
 }
 
-static void galerkin_product(const HeatLevel *fine, HeatAggregationArgs args, HeatLevel *coarse,
-                             HeatError *error)
+static void galerkin_product(const HeatLevel *fine, HeatLevel *coarse, HeatError *error)
 {
     HeatDevice *device = fine->domain->device;
+    HeatGraphLevel *graph = &coarse->graph;
     const int64_t nodes = heat_level_nodes(coarse);
-    coarse->first = HEAT_ALLOCATE(device, uint32_t, nodes + 2);
-    merge_edges(fine, &args, coarse);
-    coarse->edges = within_limit(scan(device, coarse->first, nodes + 2), UINT32_MAX, error);
+    graph->first = HEAT_ALLOCATE(device, uint32_t, nodes + 2);
+    merge_edges(fine, HEAT_SET_UP_COUNT);
+    graph->edge_count = within_limit(scan(device, graph->first, nodes + 2), UINT32_MAX, error);
     if (error->status != HEAT_OK) {
         return;
     }
-    coarse->links = HEAT_ALLOCATE(device, HeatEdge, coarse->edges);
-    coarse->leaks = HEAT_LEVEL_ALLOCATE(coarse, float);
+    graph->edges = HEAT_ALLOCATE(device, HeatEdge, graph->edge_count);
     coarse->sinks = HEAT_LEVEL_ALLOCATE(coarse, float);
     coarse->inverse_diagonal = HEAT_LEVEL_ALLOCATE(coarse, float);
-    args.writes = true;
-    merge_edges(fine, &args, coarse);
-    sum_sinks(fine, (HeatRescaleArgs){nodes, {args.halves[0], args.halves[1], args.halves[2]}});
+    heat_level_allocate_vectors(coarse);
+    merge_edges(fine, HEAT_SET_UP_WRITE);
+    sum_sinks(fine);
 }
 
 /* Whether the level is a grid that meets itself across a periodic wall. Coarse edges then need no
@@ -157,19 +173,18 @@ static bool wraps(const HeatLevel *level)
     for (int axis = 0; axis < 3; axis++) {
         wraps |= level->domain->problem->grid.periodic[axis] && level->lattice.parts[axis] == 1;
     }
-    return wraps && level->cg_halo;
+    return wraps && level->grid.cg_halo;
 }
 
 static void release_set_up(HeatLevel *fine)
 {
     HeatDevice *device = fine->domain->device;
-    heat_device_free(device, &fine->coarser->leaks.span);
-    heat_device_free(device, &fine->sites.span);
-    if (!fine->can_fuse) {
-        heat_device_free(device, &fine->parents.span);
+    heat_device_free(device, &fine->graph.sites.span);
+    if (!fine->varies.edges) {
+        heat_device_free(device, &fine->strengths.span);
     }
-    if (fine->number > 0) {
-        heat_device_free(device, &fine->wall_axes.span);
+    if (!fine->varies.edges && !fine->graph.can_fuse) {
+        heat_device_free(device, &fine->parents.span);
     }
 }
 
@@ -177,24 +192,25 @@ void heat_level_coarsen(HeatLevel *fine, HeatError *error)
 {
     HeatDevice *device = fine->domain->device;
     HeatLevel *coarse = fine->coarser;
-    HeatAggregationArgs args = {.network = fine->network};
-    coarse->lattice = heat_lattice_coarsen(fine->domain->problem, fine->lattice, &args);
-    coarse->halving.fine = args;
+    fine->aggregation = (HeatAggregationArgs){.network = fine->network,
+                                              .keeps_all = fine->varies.sinks || fine->varies.edges,
+                                              .edges_vary = fine->varies.edges};
+    coarse->lattice =
+        heat_lattice_coarsen(fine->domain->problem, fine->lattice, &fine->aggregation);
     if (error->status == HEAT_OK) {
-        aggregate(fine, &args, coarse, error);
+        aggregate(fine, coarse, error);
     }
     if (wraps(fine)) {
-        heat_halo_exchange(fine->cg_halo, fine->parents.span);
+        heat_halo_exchange(fine->grid.cg_halo, fine->parents.span);
+        heat_halo_exchange(fine->grid.cg_halo, fine->strengths.span);
     }
     heat_device_report(device, error);
-    heat_level_coarsen_ghosts(fine, fine->parents, error);
+    heat_level_coarsen_ghosts(fine, error);
     if (error->status == HEAT_OK) {
-        galerkin_product(fine, args, coarse, error);
+        galerkin_product(fine, coarse, error);
     }
-    fine->can_fuse =
+    fine->graph.can_fuse =
         !heat_level_is_grid(fine) && !fine->halo && heat_level_nodes(fine) <= FUSED_NODES;
-    if (!fine->will_refresh) {
-        release_set_up(fine);
-    }
+    release_set_up(fine);
     heat_device_report(device, error);
 }

@@ -5,12 +5,19 @@
 
 #include "solver/multigrid/level.h"
 
+enum {
+    HEAT_NODE_NUMBERS = 5
+};
+
+/* A graph's sinks, the inverse of its diagonal, and its walls along each axis. */
+HeatSpan heat_level_numbers(const HeatLevel *level, int which);
+
 /* All 0 is the empty graph. */
 typedef struct {
     int64_t rows, edge_count;
     uint32_t *first;
     HeatEdge *edges;
-    float *sinks, *inverse_diagonal;
+    float *numbers[HEAT_NODE_NUMBERS];
     HeatSite *sites;
 } HeatCsr;
 

@@ -7,6 +7,8 @@
  * The layers are found breadth first: the rows of one name the nodes of the next. */
 #include "solver/multigrid/csr.h"
 
+#include <stdlib.h>
+
 typedef struct {
     HeatLevel *level;
     HeatCsr csr;
@@ -31,7 +33,7 @@ static HeatNode number_node(void *context, HeatHaloItem node)
 static void fetch_rows(Search *search)
 {
     HeatMail *mail = &search->mail;
-    const HeatGhosts *ghosts = &search->level->ghosts;
+    const HeatGhosts *ghosts = &search->level->graph.ghosts;
     const int layer = search->layer;
     for (int64_t n = ghosts->sent_within[layer - 1];
          n < ghosts->sent_within[layer] && mail->error->status == HEAT_OK; n++) {
@@ -53,7 +55,7 @@ static void fetch_rows(Search *search)
 static void request_new_ghosts(Search *search)
 {
     HeatMail *mail = &search->mail;
-    HeatGhosts *ghosts = &search->level->ghosts;
+    HeatGhosts *ghosts = &search->level->graph.ghosts;
     for (int64_t n = ghosts->within[search->layer]; n < ghosts->owners.list.count; n++) {
         const HeatHaloItem owner = ghosts->owners.list.items[n];
         heat_mail_write(mail, owner.rank, &owner.index, sizeof owner.index);
@@ -65,6 +67,45 @@ static void request_new_ghosts(Search *search)
             heat_node_set_add(&ghosts->sent, wanted, mail->error);
         }
     }
+}
+
+/* The conductances in the rows that were sent, or in those that were received. */
+static HeatHaloList list_edges(const Search *search, bool received)
+{
+    const HeatLevel *level = search->level;
+    const HeatGhosts *ghosts = &level->graph.ghosts;
+    const HeatHaloItem *nodes = (received ? ghosts->owners : ghosts->sent).list.items;
+    const int64_t rows = (received ? ghosts->within : ghosts->sent_within)[level->sweeps - 1];
+    HeatHaloList list = {0};
+    for (int writes = 0; writes < 2; writes++) {
+        list.items =
+            writes ? heat_allocate((size_t)list.count, sizeof *nodes, search->mail.error) : NULL;
+        list.count = 0;
+        for (int64_t n = 0; n < rows; n++) {
+            const uint32_t *first =
+                &search->csr.first[received ? level->box.hi[0] + n : nodes[n].index];
+            for (uint32_t edge = first[0]; edge < first[1]; edge++, list.count++) {
+                if (list.items) {
+                    list.items[list.count] =
+                        (HeatHaloItem){nodes[n].rank, heat_conductance_item(edge)};
+                }
+            }
+        }
+    }
+    return list;
+}
+
+static void create_edge_halo(const Search *search, HeatError *error)
+{
+    HeatLevel *level = search->level;
+    const HeatHaloList sent = list_edges(search, false);
+    const HeatHaloList received = list_edges(search, true);
+    if (error->status == HEAT_OK) {
+        heat_halo_create_listed(level->domain->transport, sent, received, level->box,
+                                &level->graph.edge_halo, error);
+    }
+    free(sent.items);
+    free(received.items);
 }
 
 void heat_level_deepen(HeatLevel *level, HeatError *error)
@@ -79,6 +120,10 @@ void heat_level_deepen(HeatLevel *level, HeatError *error)
     }
     if (error->status == HEAT_OK) {
         heat_csr_upload(&search.csr, level);
+        heat_level_create_halos(level, level->sweeps, error);
+    }
+    if (error->status == HEAT_OK && level->varies.edges) {
+        create_edge_halo(&search, error);
     }
     heat_csr_destroy(&search.csr);
     heat_mail_destroy(&search.mail);

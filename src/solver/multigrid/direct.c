@@ -21,19 +21,23 @@ static HeatStatus read_network(const HeatLevel *level, HeatEdge *edges, Dense *d
     HeatDevice *device = level->domain->device;
     uint32_t first[HEAT_DIRECT_NODES + 2] = {0};
     float sinks[HEAT_DIRECT_NODES + 1] = {0};
-    heat_device_download(device, HEAT_QUEUE_MAIN, first, level->first.span,
+    heat_device_download(device, HEAT_QUEUE_MAIN, first, level->graph.first.span,
                          (dense->size + 2) * (int64_t)sizeof *first);
     heat_device_download(device, HEAT_QUEUE_MAIN, sinks, level->sinks.span,
                          (dense->size + 1) * (int64_t)sizeof *sinks);
-    heat_device_download(device, HEAT_QUEUE_MAIN, edges, level->links.span,
-                         level->edges * (int64_t)sizeof *edges);
+    heat_device_download(device, HEAT_QUEUE_MAIN, edges, level->graph.edges.span,
+                         level->graph.edge_count * (int64_t)sizeof *edges);
     heat_device_wait(device, HEAT_QUEUE_MAIN);
     HEAT_TRY(heat_device_report(device, error));
     for (int a = 0; a < dense->size; a++) {
         dense->sinks[a] = sinks[a + 1];
         for (uint32_t n = first[a + 1]; n < first[a + 2]; n++) {
-            const int64_t b = heat_edge_node(edges[n]) - 1;
-            dense->between[heat_least(a, b)][heat_most(a, b)] += 0.5 * edges[n].conductance;
+            const int64_t b = (int64_t)heat_edge_node(edges[n]) - 1;
+            if (b < 0) {
+                dense->sinks[a] += edges[n].conductance;
+            } else {
+                dense->between[heat_least(a, b)][heat_most(a, b)] += 0.5 * edges[n].conductance;
+            }
         }
     }
     return HEAT_OK;
@@ -79,7 +83,7 @@ void heat_level_invert(HeatLevel *level, HeatError *error)
     const int size = (int)heat_level_nodes(level);
     const int64_t items = (int64_t)size * size;
     Dense *dense = heat_allocate(1, sizeof *dense, error);
-    HeatEdge *edges = heat_allocate((size_t)level->edges, sizeof *edges, error);
+    HeatEdge *edges = heat_allocate((size_t)level->graph.edge_count, sizeof *edges, error);
     if (dense && edges) {
         dense->size = size;
         read_network(level, edges, dense, error);
@@ -88,10 +92,10 @@ void heat_level_invert(HeatLevel *level, HeatError *error)
             dense->inverse[n * size + n] = 1;
             substitute(dense, &dense->inverse[n * size]);
         }
-        if (!level->inverse.handle) { /* else a recording may hold its address */
-            level->inverse = HEAT_ALLOCATE(device, double, items);
+        if (!level->graph.inverse.handle) { /* else a recording may hold its address */
+            level->graph.inverse = HEAT_ALLOCATE(device, double, items);
         }
-        heat_device_upload(device, HEAT_QUEUE_MAIN, level->inverse.span, dense->inverse,
+        heat_device_upload(device, HEAT_QUEUE_MAIN, level->graph.inverse.span, dense->inverse,
                            items * (int64_t)sizeof(double));
         heat_device_wait(device, HEAT_QUEUE_MAIN);
     }

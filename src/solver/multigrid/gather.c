@@ -9,7 +9,7 @@
 /* A member's letter has this, then its list of sent nodes, then its rows. */
 typedef struct {
     int64_t cells[3];
-    int64_t nodes, sent;
+    int64_t nodes, edges, sent;
 } Header;
 
 typedef struct {
@@ -31,8 +31,9 @@ static void write_part(Gathering *gathering, int leader)
 {
     const HeatLevel *part = gathering->part;
     const int64_t *own = part->lattice.own;
-    const HeatHaloList sent = part->ghosts.sent.list;
-    const Header header = {{own[0], own[1], own[2]}, heat_level_nodes(part), sent.count};
+    const HeatHaloList sent = part->graph.ghosts.sent.list;
+    const Header header = {
+        {own[0], own[1], own[2]}, heat_level_nodes(part), part->graph.edge_count, sent.count};
     HeatCsr csr;
     if (heat_csr_download(part, &csr, gathering->error) == HEAT_OK) {
         heat_mail_write(&gathering->mail, leader, &header, sizeof header);
@@ -68,7 +69,7 @@ static void inherit_sent(Gathering *gathering, int member, HeatMail *leaders)
         const Renaming node = {{rank, sent.index},
                                (HeatNode)gathering->nodes_before[member] + sent.index};
         if (leader != leaders->comm->rank) {
-            heat_node_set_add(&whole->ghosts.sent, (HeatHaloItem){leader, node.after},
+            heat_node_set_add(&whole->graph.ghosts.sent, (HeatHaloItem){leader, node.after},
                               gathering->error);
             heat_mail_write(leaders, leader, &node, sizeof node);
         }
@@ -156,28 +157,41 @@ static void assemble(Gathering *gathering)
     heat_csr_destroy(&csr);
 }
 
-/* The way of b to the leader, and of x back. */
-static void create_halos(const Gathering *gathering, int leader)
+/* Lists the nodes that a rank holds, or their conductances, after those that the list has. */
+static void list_part(HeatHaloList *list, int rank, int64_t count, bool of_edges)
+{
+    for (const int64_t end = list->count + count; list->count < end; list->count++) {
+        const uint32_t index =
+            of_edges ? heat_conductance_item(list->count) : (HeatNode)list->count + 1;
+        list->items[list->count] = (HeatHaloItem){rank, index};
+    }
+}
+
+/* The way of b to the leader, and of x back; or that of the conductances. */
+static void create_halos(const Gathering *gathering, int leader, bool of_edges)
 {
     HeatLevel *part = gathering->part;
-    HeatHaloList own = {.count = heat_level_nodes(part)};
-    HeatHaloList all = {.count = heat_level_nodes(gathering->whole)};
-    own.items = heat_allocate((size_t)(own.count + all.count), sizeof *own.items, gathering->error);
+    const HeatLevel *whole = gathering->whole;
+    HeatError *error = gathering->error;
+    const int64_t count = of_edges ? part->graph.edge_count : heat_level_nodes(part);
+    const int64_t total = of_edges ? whole->graph.edge_count : heat_level_nodes(whole);
+    HeatHaloList own = {.items = heat_allocate((size_t)(count + total), sizeof *own.items, error)};
     if (!own.items) {
         return;
     }
-    all.items = own.items + own.count;
-    for (int64_t n = 0; n < own.count; n++) {
-        own.items[n] = (HeatHaloItem){leader, (HeatNode)n + 1};
-    }
+    HeatHaloList all = {.items = own.items + count};
+    list_part(&own, leader, count, of_edges);
     for (int m = 0; m < gathering->mail.from.count; m++) {
-        for (int64_t n = gathering->nodes_before[m]; n < gathering->nodes_before[m + 1]; n++) {
-            all.items[n] = (HeatHaloItem){gathering->mail.from.ranks[m], (HeatNode)n + 1};
-        }
+        const Header *header = &gathering->headers[m];
+        list_part(&all, gathering->mail.from.ranks[m], of_edges ? header->edges : header->nodes,
+                  of_edges);
     }
     HeatTransport *transport = part->domain->transport;
-    heat_halo_create_listed(transport, own, all, part->box, &part->gather, gathering->error);
-    heat_halo_create_listed(transport, all, own, part->box, &part->scatter, gathering->error);
+    heat_halo_create_listed(transport, own, all, part->box,
+                            of_edges ? &part->graph.edge_halo : &part->graph.gather, error);
+    if (!of_edges) {
+        heat_halo_create_listed(transport, all, own, part->box, &part->graph.scatter, error);
+    }
     free(own.items);
 }
 
@@ -202,23 +216,25 @@ void heat_level_gather(HeatLevel *level, HeatError *error)
     find_ghosts(&gathering);
     if (error->status == HEAT_OK) {
         assemble(&gathering);
-        create_halos(&gathering, leader);
+        create_halos(&gathering, leader, false);
     }
+    if (error->status == HEAT_OK && level->varies.edges) {
+        create_halos(&gathering, leader, true);
+    }
+    heat_device_free(domain->device, &level->graph.sites.span);
     heat_node_set_destroy(&gathering.old_names);
     heat_mail_destroy(&gathering.mail);
 }
 
 void heat_level_refresh_gathered(const HeatLevel *level)
 {
-    HeatDevice *device = level->domain->device;
     const HeatLevel *whole = level->coarser;
-    heat_halo_transfer(level->gather, level->sinks.span, whole->sinks.span);
-    heat_halo_transfer(level->gather, level->inverse_diagonal.span, whole->inverse_diagonal.span);
-    for (int axis = 0; axis < 3; axis++) { /* between cycles, x is free to carry them */
-        HEAT_LAUNCH(device, pick_walls, (&(HeatWallsArgs){axis, false}), level->box,
-                    .sites = level->sites, .buffer = level->x);
-        heat_halo_transfer(level->gather, level->x.span, whole->x.span);
-        HEAT_LAUNCH(device, pick_walls, (&(HeatWallsArgs){axis, true}), whole->box,
-                    .sites = whole->sites, .buffer = whole->x);
+    for (int n = 0; n < HEAT_NODE_NUMBERS; n++) {
+        heat_halo_transfer(level->graph.gather, heat_level_numbers(level, n),
+                           heat_level_numbers(whole, n));
+    }
+    if (level->varies.edges) {
+        heat_halo_transfer(level->graph.edge_halo, level->graph.edges.span,
+                           whole->graph.edges.span);
     }
 }

@@ -16,12 +16,13 @@ HeatMail heat_level_mail(const HeatLevel *level, HeatError *error)
 
 HeatNode heat_level_add_ghost(HeatLevel *level, HeatHaloItem owner, HeatError *error)
 {
-    return (HeatNode)(level->box.hi[0] + heat_node_set_add(&level->ghosts.owners, owner, error));
+    return (HeatNode)(level->box.hi[0] +
+                      heat_node_set_add(&level->graph.ghosts.owners, owner, error));
 }
 
 void heat_level_end_layer(HeatLevel *level, int layer)
 {
-    HeatGhosts *ghosts = &level->ghosts;
+    HeatGhosts *ghosts = &level->graph.ghosts;
     ghosts->sent_within[layer] = ghosts->sent.list.count;
     ghosts->within[layer] = ghosts->owners.list.count;
     level->items = 1 + heat_level_nodes(level) + ghosts->within[layer];
@@ -36,7 +37,7 @@ static Lists allocate_lists(int64_t sent, int64_t received, HeatError *error)
 
 static Lists list_layers(const HeatLevel *level, int layers, HeatError *error)
 {
-    const HeatGhosts *ghosts = &level->ghosts;
+    const HeatGhosts *ghosts = &level->graph.ghosts;
     const Lists lists = allocate_lists(ghosts->sent_within[layers], ghosts->within[layers], error);
     for (int64_t n = 0; n < lists.sent.count; n++) {
         lists.sent.items[n] = ghosts->sent.list.items[n];
@@ -57,13 +58,13 @@ static void list_face(const HeatLevel *level, int wall, bool ghosts, HeatHaloLis
     if (rank < 0 || rank == domain->comm->rank) {
         return;
     }
-    const HeatBox face = heat_box_face(level->block.owned, wall, ghosts);
+    const HeatBox face = heat_box_face(level->grid.block.owned, wall, ghosts);
     if (!list->items) {
         list->count += heat_box_count(face);
         return;
     }
     HEAT_FOR_CELLS (face, i, j, k) {
-        const HeatNode cell = (HeatNode)heat_layout_at(level->block.layout, i, j, k);
+        const HeatNode cell = (HeatNode)heat_layout_at(level->grid.block.layout, i, j, k);
         list->items[list->count++] = (HeatHaloItem){rank, cell};
     }
 }
@@ -85,8 +86,8 @@ static Lists list_faces(const HeatLevel *level, HeatError *error)
 }
 
 /* Copies the listed items of a device's array to `values`, or puts them there. */
-static void pick(HeatDevice *device, HeatHaloList list, HEAT_ARRAY(HeatNode) array,
-                 HeatNode *values, bool puts, HeatError *error)
+static void pick(HeatDevice *device, HeatHaloList list, HeatSpan array, uint32_t *values, bool puts,
+                 HeatError *error)
 {
     const int64_t bytes = list.count * (int64_t)sizeof *values;
     HeatNode *places = heat_allocate((size_t)list.count, sizeof *places, error);
@@ -97,7 +98,7 @@ static void pick(HeatDevice *device, HeatHaloList list, HEAT_ARRAY(HeatNode) arr
         HEAT_ARRAY(uint32_t) listed = HEAT_DUPLICATE(device, uint32_t, places, list.count);
         HEAT_ARRAY(uint32_t) buffer = HEAT_DUPLICATE(device, uint32_t, values, list.count);
         HEAT_LAUNCH(device, pick, &(HeatPickArgs){puts}, heat_box_of_size(list.count, 1, 1),
-                    .list = listed, .items = HEAT_AS(uint32_t, array.span), .buffer = buffer);
+                    .list = listed, .items = HEAT_AS(uint32_t, array), .buffer = buffer);
         heat_device_download(device, HEAT_QUEUE_MAIN, values, buffer.span, puts ? 0 : bytes);
         heat_device_wait(device, HEAT_QUEUE_MAIN);
         heat_device_free(device, &listed.span);
@@ -108,43 +109,49 @@ static void pick(HeatDevice *device, HeatHaloList list, HEAT_ARRAY(HeatNode) arr
 }
 
 /* The coarse ghosts are the different parents of the fine ones. */
-void heat_level_coarsen_ghosts(HeatLevel *fine, HEAT_ARRAY(HeatNode) parents, HeatError *error)
+void heat_level_coarsen_ghosts(HeatLevel *fine, HeatError *error)
 {
     HeatDevice *device = fine->domain->device;
     HeatLevel *coarse = fine->coarser;
     const Lists lists =
         heat_level_is_grid(fine) ? list_faces(fine, error) : list_layers(fine, 1, error);
-    HeatNode *values = heat_allocate((size_t)heat_most(lists.sent.count, lists.received.count),
-                                     sizeof *values, error);
+    const size_t most = (size_t)heat_most(lists.sent.count, lists.received.count);
+    HeatNode *parents = heat_allocate(most, sizeof *parents, error);
+    HeatStrength *strengths = heat_allocate(most, sizeof *strengths, error);
     HeatMail mail = heat_level_mail(fine, error);
 
-    pick(device, lists.sent, parents, values, false, error);
+    pick(device, lists.sent, fine->parents.span, parents, false, error);
+    pick(device, lists.sent, fine->strengths.span, strengths, false, error);
     for (int64_t n = 0; n < lists.sent.count && error->status == HEAT_OK; n++) {
-        const HeatHaloItem parent = {lists.sent.items[n].rank, values[n]};
+        const HeatHaloItem parent = {lists.sent.items[n].rank, parents[n]};
         heat_mail_write(&mail, parent.rank, &parent.index, sizeof parent.index);
+        heat_mail_write(&mail, parent.rank, &strengths[n], sizeof strengths[n]);
         if (parent.index) {
-            heat_node_set_add(&coarse->ghosts.sent, parent, error);
+            heat_node_set_add(&coarse->graph.ghosts.sent, parent, error);
         }
     }
     heat_mail_deliver(&mail);
     for (int64_t n = 0; n < lists.received.count && error->status == HEAT_OK; n++) {
         HeatHaloItem parent = {.rank = lists.received.items[n].rank};
         heat_mail_read(&mail, parent.rank, &parent.index, sizeof parent.index);
-        values[n] = parent.index ? heat_level_add_ghost(coarse, parent, error) : 0;
+        heat_mail_read(&mail, parent.rank, &strengths[n], sizeof strengths[n]);
+        parents[n] = parent.index ? heat_level_add_ghost(coarse, parent, error) : 0;
     }
-    pick(device, lists.received, parents, values, true, error);
+    pick(device, lists.received, fine->parents.span, parents, true, error);
+    pick(device, lists.received, fine->strengths.span, strengths, true, error);
     heat_level_end_layer(coarse, 1);
 
     heat_mail_destroy(&mail);
-    free(values);
+    free(parents);
+    free(strengths);
     free(lists.sent.items);
 }
 
 /* The order in which a sweep that overlaps the exchange takes what it must leave until then. */
-static void list_rim(HeatLevel *level, HeatError *error)
+static void list_rim(HeatLevel *level, int layers, HeatError *error)
 {
-    HeatGhosts *ghosts = &level->ghosts;
-    const int64_t rows = ghosts->within[level->depth - 1];
+    HeatGhosts *ghosts = &level->graph.ghosts;
+    const int64_t rows = ghosts->within[layers - 1];
     HeatNode *rim = heat_allocate((size_t)(ghosts->sent_within[1] + rows), sizeof *rim, error);
     HeatNodeSet seen = {0};
     for (int64_t n = 0; n < ghosts->sent_within[1] && error->status == HEAT_OK; n++) {
@@ -166,7 +173,7 @@ static void create_halo(HeatLevel *level, int layers, int grid_bytes, HeatHalo *
 {
     HeatTransport *transport = level->domain->transport;
     if (heat_level_is_grid(level)) {
-        heat_halo_create(transport, &level->block, layers, grid_bytes, halo, error);
+        heat_halo_create(transport, &level->grid.block, layers, grid_bytes, halo, error);
         return;
     }
     const Lists lists = list_layers(level, layers, error);
@@ -174,16 +181,16 @@ static void create_halo(HeatLevel *level, int layers, int grid_bytes, HeatHalo *
     free(lists.sent.items);
 }
 
-void heat_level_create_halos(HeatLevel *level, HeatError *error)
+void heat_level_create_halos(HeatLevel *level, int layers, HeatError *error)
 {
     if (error->status != HEAT_OK) {
         return;
     }
-    create_halo(level, level->depth, sizeof(float), &level->halo, error);
-    if (level->depth > 1) {
-        create_halo(level, level->depth - 1, sizeof(double), &level->b_halo, error);
+    create_halo(level, layers, sizeof(float), &level->halo, error);
+    if (layers > 1) {
+        create_halo(level, layers - 1, sizeof(double), &level->b_halo, error);
     }
     if (!heat_level_is_grid(level)) {
-        list_rim(level, error);
+        list_rim(level, layers, error);
     }
 }

@@ -40,7 +40,7 @@ static void scale_conductances(const HeatHalvingArgs *args, HeatLevel *coarse)
         table[axis][HEAT_SOLID][HEAT_SOLID] = coarse->network.conductances[axis] =
             ldexpf(args->fine.network.conductances[axis], doublings);
     }
-    coarse->table = HEAT_DUPLICATE(coarse->domain->device, float, table, 3 * KINDS * KINDS);
+    coarse->grid.table = HEAT_DUPLICATE(coarse->domain->device, float, table, 3 * KINDS * KINDS);
 }
 
 /* A layer of ghosts for each sweep, unless a neighbour is thinner. The ranks' widths differ by one
@@ -59,8 +59,8 @@ static void shape_block(HeatLevel *level)
         depths[axis] = lattice->parts[axis] > 1 ? level->depth : 1;
     }
     level->box = heat_box_of_size(lattice->own[0], lattice->own[1], lattice->own[2]);
-    level->block = heat_block_make_uneven(level->box, level->domain->block.dims, depths);
-    level->items = level->block.items;
+    level->grid.block = heat_block_make_uneven(level->box, level->domain->block.dims, depths);
+    level->items = level->grid.block.items;
 }
 
 /* The block's own cells, and its ghosts wherever another rank is. */
@@ -80,9 +80,10 @@ static HeatBox joined_cells(const HeatLevel *level)
 void heat_level_refresh_grid(const HeatLevel *fine)
 {
     const HeatLevel *coarse = fine->coarser;
-    HEAT_LAUNCH(fine->domain->device, halve_grid, &coarse->halving, coarse->network.joined,
-                .sinks = fine->sinks, .wall_axes = fine->wall_axes, .coarse_kinds = coarse->kinds,
-                .coarse_sinks = coarse->sinks, .coarse_wall_axes = coarse->wall_axes,
+    HEAT_LAUNCH(fine->domain->device, halve_grid, &coarse->grid.halving, coarse->network.joined,
+                .sinks = fine->sinks, .wall_axes = fine->grid.wall_axes,
+                .coarse_kinds = coarse->grid.kinds, .coarse_sinks = coarse->sinks,
+                .coarse_wall_axes = coarse->grid.wall_axes,
                 .inverse_diagonal = coarse->inverse_diagonal);
 }
 
@@ -90,23 +91,24 @@ void heat_level_halve(HeatLevel *fine, HeatError *error)
 {
     HeatDomain *domain = fine->domain;
     HeatLevel *coarse = fine->coarser;
-    HeatHalvingArgs *args = &coarse->halving;
+    HeatHalvingArgs *args = &coarse->grid.halving;
     args->fine.network = fine->network;
     coarse->lattice = heat_lattice_coarsen(domain->problem, fine->lattice, &args->fine);
     shape_block(coarse);
-    coarse->network = (HeatNetwork){.layout = coarse->block.layout,
+    coarse->network = (HeatNetwork){.layout = coarse->grid.block.layout,
                                     .kinds = KINDS,
-                                    .dims = coarse->block.dims,
+                                    .dims = coarse->grid.block.dims,
                                     .form = HEAT_FORM_SOLID,
                                     .joined = joined_cells(coarse)};
+    coarse->grid.scale = 1;
     scale_conductances(args, coarse);
     args->coarse = coarse->network;
     args->cells = fine->box;
     args->blocks = coarse->box;
     args->weight = coarse->weights[0];
 
-    coarse->kinds = HEAT_LEVEL_ALLOCATE(coarse, uint8_t);
-    coarse->wall_axes = HEAT_LEVEL_ALLOCATE(coarse, uint8_t);
+    coarse->grid.kinds = HEAT_LEVEL_ALLOCATE(coarse, uint8_t);
+    coarse->grid.wall_axes = HEAT_LEVEL_ALLOCATE(coarse, uint8_t);
     coarse->sinks = HEAT_LEVEL_ALLOCATE(coarse, float);
     coarse->inverse_diagonal = HEAT_LEVEL_ALLOCATE(coarse, float);
     heat_level_refresh_grid(fine);

@@ -1,35 +1,38 @@
 /* Building the levels, from the grid down to one that is solved exactly.
  *
  * All ranks take the same steps for as long as a level is shared, also those that hold no part of
- * it. They go by the lattice, which all know, and so need few reductions.
+ * it. They go by the lattice, which all know, and so need few reductions. Where nodes choose
+ * their own blocks it tells nothing, and each shared level takes one to count them.
  *
- * The aggregates and the edges are built once. A refresh renews only the sinks, and what follows
- * from them. */
+ * The aggregates are built once. A refresh renews the numbers. */
 #include "solver/multigrid/level.h"
 
 #include <stdlib.h>
 
 enum {
     MAX_LEVELS = 96,
-    /* With fewer cells a rank than these, messages cost more than sharing saves. */
-    SMALL_CELLS = 1 << 11,
-    SMALL_CELLS_ON_GPUS = 1 << 14,
     NODES_A_CELL = 4, /* finely mixed materials may have more, and then stay shared for longer */
     /* With more cells a rank, a sweep hides its exchange, and the graph stays off the host. */
     LARGE_CELLS = 1 << 19
 };
 
+/* A level that keeps more of the nodes has its strong edges across the cuts between ranks. */
+static const double STALLED_SHARE = 0.7;
+
 typedef struct {
-    HeatLevel *levels; /* MAX_LEVELS of them */
-    int64_t small_cells;
-    double most_nodes; /* that a rank can have on the last level, give or take uneven groups */
+    HeatLevel *levels;   /* MAX_LEVELS of them */
+    int64_t small_cells; /* with fewer a rank, messages cost more than sharing saves */
+    double most_nodes;   /* that a rank can have on the last level, give or take uneven groups */
 } Builder;
 
 static HeatLevel *add_level(HeatLevel *fine, int number)
 {
     HeatLevel *coarse = fine->coarser = fine + 1;
-    *coarse = (HeatLevel){
-        .domain = fine->domain, .number = number, .will_refresh = fine->will_refresh, .depth = 1};
+    *coarse = (HeatLevel){.domain = fine->domain,
+                          .number = number,
+                          .varies = fine->varies,
+                          .network.is_graph = true,
+                          .depth = 1};
     heat_level_choose_smoother(coarse);
     return coarse;
 }
@@ -41,25 +44,48 @@ static HeatLevel *coarsen(HeatLevel *level, HeatError *error)
     return level->coarser;
 }
 
-/* Takes a reduction only where the cells, and the count on an earlier level, leave it open. */
-static bool is_small(Builder *builder, const HeatLevel *level)
+static void count_nodes(Builder *builder, const HeatLevel *level)
 {
-    const double limit = NODES_A_CELL * (double)builder->small_cells;
-    if (heat_lattice_cells(&level->lattice) > builder->small_cells) {
-        return false;
-    }
-    if (builder->most_nodes > limit) {
-        builder->most_nodes = (double)heat_level_nodes(level);
-        heat_comm_max(level->domain->comm, &builder->most_nodes, 1);
-    }
-    return builder->most_nodes <= limit;
+    builder->most_nodes = (double)heat_level_nodes(level);
+    heat_comm_max(level->domain->comm, &builder->most_nodes, 1);
 }
 
-/* Gathers a graph that is small, or too thin to be halved again or to give a deep halo. Returns the
- * level on fewer ranks, or NULL. */
-static HeatLevel *gather(Builder *builder, HeatLevel *level, HeatError *error)
+typedef enum {
+    SMALL, /* moves to fewer ranks */
+    THIN,  /* does so along axes where it cannot be halved again, or give a deep halo */
+    MIDDLING,
+    LARGE
+} Size;
+
+/* Takes a reduction only where the cells, and the count on an earlier level, leave it open. */
+static Size size_by_cells(Builder *builder, const HeatLevel *level)
 {
-    const int64_t width = is_small(builder, level) ? INT64_MAX : HEAT_MAX_SWEEPS;
+    const int64_t cells = heat_lattice_cells(&level->lattice);
+    const double limit = NODES_A_CELL * (double)builder->small_cells;
+    if (cells > builder->small_cells) {
+        return cells > LARGE_CELLS ? LARGE : THIN;
+    }
+    if (builder->most_nodes > limit) {
+        count_nodes(builder, level);
+    }
+    return builder->most_nodes <= limit ? SMALL : THIN;
+}
+
+static Size size_by_nodes(Builder *builder, const HeatLevel *level)
+{
+    const double before = builder->most_nodes;
+    count_nodes(builder, level);
+    const bool has_stalled =
+        level[-1].number < level->number && builder->most_nodes > STALLED_SHARE * before;
+    if (has_stalled || builder->most_nodes <= (double)builder->small_cells) {
+        return SMALL;
+    }
+    return builder->most_nodes > LARGE_CELLS ? LARGE : MIDDLING;
+}
+
+/* Returns the level on fewer ranks; or NULL if it is `width` cells wide wherever it is cut. */
+static HeatLevel *gather(Builder *builder, HeatLevel *level, int64_t width, HeatError *error)
+{
     const HeatLattice after = heat_lattice_gather(level->lattice, width);
     if (heat_lattice_ranks(&after) == heat_lattice_ranks(&level->lattice)) {
         return NULL;
@@ -73,14 +99,18 @@ static HeatLevel *gather(Builder *builder, HeatLevel *level, HeatError *error)
 /* The step from a level that several ranks share to the next. */
 static HeatLevel *descend(Builder *builder, HeatLevel *level, HeatError *error)
 {
-    if (!heat_level_is_grid(level) && heat_lattice_cells(&level->lattice) <= LARGE_CELLS) {
-        if (gather(builder, level, error)) {
-            return level->coarser;
-        }
-        heat_level_deepen(level, error);
+    const bool is_plain = heat_grid_is_plain(&level->domain->problem->grid);
+    const Size size = heat_level_is_grid(level)
+                          ? LARGE
+                          : (is_plain ? size_by_cells : size_by_nodes)(builder, level);
+    if (size <= THIN &&
+        gather(builder, level, size == SMALL ? INT64_MAX : HEAT_MAX_SWEEPS, error)) {
+        return level->coarser;
     }
-    if (!level->halo) {
-        heat_level_create_halos(level, error);
+    if (size != LARGE) {
+        heat_level_deepen(level, error);
+    } else if (!level->halo) {
+        heat_level_create_halos(level, level->depth, error);
     }
     return coarsen(level, error);
 }
@@ -117,13 +147,16 @@ static HeatStatus settle(HeatLevel *levels, HeatError *error)
 }
 
 /* A deep halo repeats the neighbours' sweeps, and so needs their numbers. */
-static void share_sinks(const HeatLevel *level)
+static void share_numbers(const HeatLevel *level)
 {
     if (level->b_halo && heat_level_is_grid(level)) {
         heat_halo_exchange(level->halo, level->sinks.span);
     } else if (level->b_halo) {
         heat_halo_exchange(level->b_halo, level->sinks.span);
         heat_halo_exchange(level->b_halo, level->inverse_diagonal.span);
+        if (level->varies.edges) {
+            heat_halo_exchange(level->graph.edge_halo, level->graph.edges.span);
+        }
     }
 }
 
@@ -135,7 +168,8 @@ static HeatStatus build(Builder *builder, HeatError *error)
         level = descend(builder, level, error);
     }
     finish_alone(builder, level, error);
-    for (level = finest; level && error->status == HEAT_OK; level = level->coarser) {
+    for (level = finest; error->status == HEAT_OK && heat_level_is_grid(level);
+         level = level->coarser) {
         heat_level_allocate_vectors(level);
     }
     if (error->status == HEAT_OK) {
@@ -143,7 +177,7 @@ static HeatStatus build(Builder *builder, HeatError *error)
     }
     HEAT_TRY(settle(finest, error));
     for (level = finest; level && heat_level_is_grid(level); level = level->coarser) {
-        share_sinks(level);
+        share_numbers(level);
     }
     return HEAT_OK;
 }
@@ -152,10 +186,10 @@ HeatStatus heat_hierarchy_refresh(HeatLevel *finest, HeatError *error)
 {
     HeatDomain *domain = finest->domain;
     for (HeatLevel *level = finest; level; level = level->coarser) {
-        share_sinks(level);
-        if (level->gather) {
+        share_numbers(level);
+        if (level->graph.gather) {
             heat_level_refresh_gathered(level);
-        } else if (level->inverse.handle) {
+        } else if (level->graph.inverse.handle) {
             heat_level_invert(level, error);
         } else if (level->coarser && heat_level_is_grid(level->coarser)) {
             heat_level_refresh_grid(level);
@@ -177,18 +211,18 @@ static HeatLevel describe_grid(const HeatFineGrid *grid)
     HeatDomain *domain = grid->domain;
     HeatLevel level = {.domain = domain,
                        .lattice = heat_lattice_of_grid(domain),
-                       .will_refresh = grid->will_refresh,
+                       .varies = grid->varies,
                        .network = grid->network,
+                       .grid = {.block = domain->block,
+                                .kinds = grid->kinds,
+                                .wall_axes = grid->wall_axes,
+                                .table = grid->table,
+                                .b = grid->b,
+                                .cg_halo = grid->halo},
                        .box = domain->solved,
                        .items = domain->block.items,
-                       .kinds = grid->kinds,
-                       .table = grid->table,
                        .sinks = grid->sinks,
-                       .wall_axes = grid->wall_axes,
-                       .block = domain->block,
-                       .depth = domain->depth,
-                       .cg_halo = grid->halo,
-                       .grid_b = grid->b};
+                       .depth = domain->depth};
     level.halo = level.depth == 1 ? grid->halo : NULL;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t further = domain->problem->grid.periodic[axis] ? level.depth - 1 : 0;
@@ -210,29 +244,35 @@ HeatStatus heat_hierarchy_create(const HeatFineGrid *grid, HeatLevel **finest, H
         heat_error_record(error, HEAT_BAD_INPUT,
                           "multigrid takes at most 2^32 cells a rank; use more ranks");
     }
-    double any[] = {error->status != HEAT_OK, domain->device->info.is_gpu};
+    double any[] = {error->status != HEAT_OK, (double)heat_device_least_points(domain->device)};
     heat_comm_max(domain->comm, any, HEAT_LENGTH(any));
     if (any[0] > 0 || !levels) {
         return heat_comm_agree(domain->comm, error);
     }
-    Builder builder = {levels, any[1] > 0 ? SMALL_CELLS_ON_GPUS : SMALL_CELLS,
-                       (double)heat_lattice_cells(&levels->lattice)};
+    Builder builder = {levels, (int64_t)any[1], (double)heat_lattice_cells(&levels->lattice)};
     return build(&builder, error);
 }
 
 static void destroy_level(HeatLevel *level)
 {
     HeatDevice *device = level->domain->device;
-    HeatSpan *owned[] = {&level->parents.span,    &level->leaks.span,
-                         &level->heads.span,      &level->next.span,
-                         &level->x.span,          &level->spare.span,
-                         &level->inverse.span,    &level->inverse_diagonal.span,
-                         &level->ghosts.rim.span, &level->first.span,
-                         &level->links.span,      &level->sites.span,
-                         &level->b.span};
-    HeatSpan *lent_on_grid[] = {&level->kinds.span, &level->table.span, &level->sinks.span,
-                                &level->wall_axes.span, &level->grid_b.span};
-    HeatHalo *halos[] = {level->halo, level->b_halo, level->gather, level->scatter};
+    HeatGraphLevel *graph = &level->graph;
+    HeatSpan *owned[] = {&level->parents.span,
+                         &level->strengths.span,
+                         &level->next.span,
+                         &level->x.span,
+                         &level->inverse_diagonal.span,
+                         &graph->heads.span,
+                         &graph->inverse.span,
+                         &graph->ghosts.rim.span,
+                         &graph->first.span,
+                         &graph->edges.span,
+                         &graph->sites.span};
+    HeatSpan *lent_on_grid[] = {&level->grid.kinds.span, &level->grid.table.span,
+                                &level->sinks.span, &level->grid.wall_axes.span,
+                                &level->grid.b.span};
+    HeatHalo *halos[] = {level->halo, level->b_halo, graph->gather, graph->scatter,
+                         graph->edge_halo};
     for (int n = 0; n < HEAT_LENGTH(owned); n++) {
         heat_device_free(device, owned[n]);
     }
@@ -240,13 +280,13 @@ static void destroy_level(HeatLevel *level)
         heat_device_free(device, lent_on_grid[n]);
     }
     for (int n = 0; n < HEAT_LENGTH(halos); n++) {
-        heat_halo_destroy(halos[n] == level->cg_halo ? NULL : halos[n]);
+        heat_halo_destroy(halos[n] == level->grid.cg_halo ? NULL : halos[n]);
     }
     if (level->recording) {
         heat_device_free_recording(device, level->recording);
     }
-    heat_node_set_destroy(&level->ghosts.sent);
-    heat_node_set_destroy(&level->ghosts.owners);
+    heat_node_set_destroy(&level->graph.ghosts.sent);
+    heat_node_set_destroy(&level->graph.ghosts.owners);
 }
 
 void heat_hierarchy_destroy(HeatLevel *finest)
@@ -257,23 +297,35 @@ void heat_hierarchy_destroy(HeatLevel *finest)
     free(finest);
 }
 
-int64_t heat_hierarchy_estimate_bytes(const HeatCase *problem, const HeatBlock *block,
-                                      bool will_refresh)
+/* On all coarse levels together. Unequal cells are taken to be long in most places. */
+static int64_t estimate_nodes(const HeatCase *problem, const HeatBlock *block)
 {
-    const int64_t edges = heat_case_is_solid_box(problem) ? 0 : 2 * block->dims;
-    const bool keeps_set_up = will_refresh && edges > 0; /* parents, leaks and sites */
-    const int64_t node_bytes = (8 + 2 * keeps_set_up) * (int64_t)sizeof(float) +
-                               keeps_set_up * (int64_t)sizeof(HeatSite) +
-                               edges * (int64_t)sizeof(HeatEdge);
-    int64_t bytes = (3 + keeps_set_up) * block->items * (int64_t)sizeof(float);
+    if (!heat_grid_is_plain(&problem->grid)) {
+        return heat_box_count(block->owned) *
+               (block->dims == 3   ? 4
+                : block->dims == 2 ? 8
+                                   : 10) /
+               10;
+    }
     HeatLattice lattice = {0};
     for (int axis = 0; axis < 3; axis++) {
         lattice.widest[axis] = lattice.own[axis] = heat_box_extent(block->owned, axis);
     }
-    for (int64_t nodes = heat_box_count(block->owned); nodes > 1;) {
+    int64_t total = 0;
+    for (int64_t nodes = heat_box_count(block->owned); nodes > 1; total += nodes) {
         lattice = heat_lattice_coarsen(problem, lattice, &(HeatAggregationArgs){0});
         nodes = lattice.own[0] * lattice.own[1] * lattice.own[2];
-        bytes += nodes * node_bytes;
     }
-    return bytes;
+    return total;
+}
+
+int64_t heat_hierarchy_estimate_bytes(const HeatCase *problem, const HeatBlock *block,
+                                      HeatVariation varies)
+{
+    const int64_t edges = heat_case_is_solid_box(problem) ? 0 : 2 * block->dims;
+    const int64_t kept = varies.edges ? sizeof(HeatNode) + sizeof(HeatStrength) : 0;
+    const int64_t node_bytes =
+        8 * (int64_t)sizeof(float) + edges * (int64_t)sizeof(HeatEdge) + kept;
+    return block->items * (3 * (int64_t)sizeof(float) + kept) +
+           estimate_nodes(problem, block) * node_bytes;
 }

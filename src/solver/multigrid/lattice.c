@@ -78,11 +78,37 @@ static HeatLattice halve(const HeatCase *problem, HeatLattice fine, HeatAggregat
     return coarse;
 }
 
+/* The shift of all later halvings at once, which leaves a cell over at each end in turn. */
+static int32_t whole_shift(int64_t cells)
+{
+    int32_t shift = 0;
+    for (int halvings = 0, odd = 0; cells > 1; halvings++, cells = heat_parts(cells, 2)) {
+        shift += cells % 2 ? odd++ % 2 << halvings : 0;
+    }
+    return shift;
+}
+
+static HeatLattice halve_locally(const HeatGrid *grid, HeatLattice lattice,
+                                 HeatAggregationArgs *args)
+{
+    args->is_local = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const bool is_first = lattice.halvings[axis]++ == 0;
+        args->shift[axis] = is_first ? whole_shift(grid->count[axis]) : 0;
+        args->halves[axis] = is_first && grid->dims == 3 ? 2 : 1;
+        lattice.own[axis] = 0;
+    }
+    return lattice;
+}
+
 /* Graphs that only halve in size would together take twice the memory of the grid. So the largest
  * levels of a 3D case skip such a one. */
 HeatLattice heat_lattice_coarsen(const HeatCase *problem, HeatLattice fine,
                                  HeatAggregationArgs *args)
 {
+    if (!heat_grid_is_plain(&problem->grid)) {
+        return halve_locally(&problem->grid, fine, args);
+    }
     const HeatLattice coarse = halve(problem, fine, args);
     const bool is_large = fine.halvings[0] + fine.halvings[1] + fine.halvings[2] < LARGE_HALVINGS;
     const bool skips = args->halves[0] + args->halves[1] + args->halves[2] == 1 && is_large &&

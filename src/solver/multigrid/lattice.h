@@ -6,7 +6,9 @@
 #include "comm/mail.h"
 #include "operator/domain.h"
 
-/* All but the first three are the same on every rank. */
+/* All but the first three are the same on every rank. Where each node chooses its own block, the
+ * cells keep their places in the whole grid: a coarse lattice then owns none, and keeps its widths.
+ */
 typedef struct {
     int64_t corner[3], own[3]; /* this rank's first cell, and how many it has */
     int odd_halvings[3];       /* how many left a cell over on this rank */

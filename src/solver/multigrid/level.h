@@ -24,56 +24,85 @@ typedef struct {
     int64_t rim_nodes;
 } HeatGhosts;
 
+/* The case's grid, whose arrays are the caller's; or a large level of a box of one material. */
+typedef struct {
+    HeatBlock block;
+    HEAT_ARRAY(uint8_t) kinds, wall_axes;
+    HEAT_ARRAY(float) table;
+    HEAT_ARRAY(double) b;
+    double scale;            /* of b */
+    HeatHalo *cg_halo;       /* on the finest level: the caller's, which `halo` may be too */
+    HeatHalvingArgs halving; /* on the others: how it was made */
+} HeatGridLevel;
+
+/* In compressed sparse rows. */
+typedef struct {
+    int64_t edge_count;
+    HEAT_ARRAY(uint32_t) first;
+    HEAT_ARRAY(HeatEdge) edges;
+    HEAT_ARRAY(float) b;
+    HEAT_ARRAY(HeatNode) heads; /* each node's first member on the finer level */
+    HEAT_ARRAY(HeatSite) sites; /* for the set-up */
+    bool can_fuse, is_fused;    /* its transfers share their launches with its sweeps */
+
+    HeatGhosts ghosts;
+    HeatHalo *gather, *scatter; /* if set, `coarser` is this same level on fewer ranks */
+    HeatHalo *edge_halo;        /* if edges vary: to the ghosts' rows, or to those ranks */
+    HEAT_ARRAY(double) inverse; /* of the coarsest level */
+} HeatGraphLevel;
+
 struct HeatLevel {
     HeatDomain *domain;
     HeatLevel *coarser;
     int number; /* of coarsenings since the case's own grid */
     HeatLattice lattice;
-    bool will_refresh; /* so it keeps the arrays that are for the set-up */
+    HeatVariation varies;
 
-    HeatNetwork network;
-    HeatBox box;          /* of this rank's nodes */
-    int64_t items, edges; /* how long the arrays are */
+    HeatNetwork network; /* says which of the next two the level is. The other is all 0 */
+    HeatGridLevel grid;
+    HeatGraphLevel graph;
+    HeatBox box;   /* of this rank's nodes */
+    int64_t items; /* how long the arrays are */
     HEAT_ARRAY(float) sinks, inverse_diagonal;
 
-    /* A grid has these, */
-    HEAT_ARRAY(uint8_t) kinds, wall_axes;
-    HEAT_ARRAY(float) table;
-    HEAT_ARRAY(double) grid_b;
+    int depth;        /* layers of ghosts, and so sweeps for each exchange */
+    HeatHalo *halo;   /* for x, if the level has ghosts */
+    HeatHalo *b_halo; /* one layer less, if that leaves any */
 
-    /* and a graph these. */
-    HEAT_ARRAY(uint32_t) first; /* CSR's row pointers */
-    HEAT_ARRAY(HeatEdge) links; /* CSR's columns and values */
-    HEAT_ARRAY(HeatSite) sites; /* for the set-up */
-    HEAT_ARRAY(float) b;
-
-    HeatBlock block;   /* of a grid */
-    HeatGhosts ghosts; /* of a graph */
-    int depth;         /* layers of ghosts, and so sweeps for each exchange */
-    HeatHalo *halo;    /* for x, if the level has ghosts */
-    HeatHalo *b_halo;  /* one layer less, if that leaves any */
-    HeatHalo *cg_halo; /* on the finest level: the caller's, which `halo` may be too */
-
-    HEAT_ARRAY(HeatNode) heads;   /* each node's first member on the finer level */
+    /* If the coarser level is a graph. The last two outlast the set-up only where they are used. */
+    HeatAggregationArgs aggregation;
     HEAT_ARRAY(HeatNode) next;    /* the next node of the same aggregate */
-    HEAT_ARRAY(HeatNode) parents; /* each node's aggregate; for the set-up, and to fuse */
-    HEAT_ARRAY(float) leaks;      /* to finer nodes that are in no aggregate; for the set-up */
-    HeatHalvingArgs halving;      /* how it was made; a graph has only `fine` */
+    HEAT_ARRAY(HeatNode) parents; /* each node's aggregate */
+    HEAT_ARRAY(HeatStrength) strengths;
 
+    /* x, spare and a graph's b are the planes of one array. Between cycles it is free, and carries
+     * a graph's walls (see kernels/coarse_network.h) on their way down the levels. */
     HEAT_ARRAY(float) x, spare;
-    double scale; /* of the grid's b */
     int sweeps;
     float weights[HEAT_MAX_SWEEPS];
-    bool can_fuse, is_fused; /* its transfers share their launches with its sweeps */
-
-    HeatHalo *gather, *scatter; /* if set, `coarser` is this same level on fewer ranks */
-    HEAT_ARRAY(double) inverse; /* of the coarsest level */
-    void *recording;            /* of a cycle from here down */
+    void *recording; /* of a cycle from here down */
 };
 
 static inline bool heat_level_is_grid(const HeatLevel *level)
 {
-    return level->network.kinds > 0;
+    return !level->network.is_graph;
+}
+
+static inline int64_t heat_level_plane_items(const HeatLevel *level)
+{
+    return 64 * heat_parts(level->items, 64);
+}
+
+static inline HeatSpan heat_level_plane(const HeatLevel *level, int plane)
+{
+    return heat_span_add(level->x.span,
+                         plane * heat_level_plane_items(level) * (int64_t)sizeof(float));
+}
+
+/* Among a graph's edges, taken as an array of 4-byte items. */
+static inline uint32_t heat_conductance_item(int64_t edge)
+{
+    return (uint32_t)(2 * edge + 1);
 }
 
 static inline int64_t heat_level_nodes(const HeatLevel *level)
@@ -95,7 +124,7 @@ static inline HeatBox heat_level_graph_box(int64_t nodes)
 /* Fills in fine->coarser. Collective. */
 void heat_level_coarsen(HeatLevel *fine, HeatError *error);
 
-/* Renews the sinks and the diagonal of that level's own nodes. Not collective. */
+/* Renews the numbers of that level's own nodes. Collective if edges vary. */
 void heat_level_refresh_graph(const HeatLevel *fine);
 
 /* ---- halve.c ---- */
@@ -119,17 +148,17 @@ HeatNode heat_level_add_ghost(HeatLevel *level, HeatHaloItem owner, HeatError *e
 /* Takes the sets in a graph's `ghosts` as complete to so many layers. */
 void heat_level_end_layer(HeatLevel *level, int layer);
 
-/* Gives the coarser level its first layer of ghosts, and the ghosts in `parents` their numbers
- * there. Collective. */
-void heat_level_coarsen_ghosts(HeatLevel *fine, HEAT_ARRAY(HeatNode) parents, HeatError *error);
+/* Gives the coarser level its first layer of ghosts, and this level's ghosts their `parents`
+ * and `strengths`. Collective. */
+void heat_level_coarsen_ghosts(HeatLevel *fine, HeatError *error);
 
-/* For the level's `depth`. Not collective. */
-void heat_level_create_halos(HeatLevel *level, HeatError *error);
+/* For so many layers. Not collective. */
+void heat_level_create_halos(HeatLevel *level, int layers, HeatError *error);
 
 /* ---- deepen.c ---- */
 
-/* Adds layers to a graph, up to one for each sweep. Fewer may be had on some ranks, so settle on
- * the least `depth` afterwards. Collective. */
+/* Gives a graph a layer of ghosts for each sweep, and halos. Fewer may be of use on some ranks, so
+ * settle on the least `depth` afterwards. Collective. */
 void heat_level_deepen(HeatLevel *level, HeatError *error);
 
 /* ---- gather.c ---- */
@@ -137,7 +166,7 @@ void heat_level_deepen(HeatLevel *level, HeatError *error);
 /* Copies a graph to the ranks that lead in level->coarser's lattice. Collective. */
 void heat_level_gather(HeatLevel *level, HeatError *error);
 
-/* Copies its sinks, walls and diagonal again. Collective. */
+/* Copies its numbers again. Collective. */
 void heat_level_refresh_gathered(const HeatLevel *level);
 
 /* ---- direct.c ---- */
@@ -150,6 +179,7 @@ void heat_level_invert(HeatLevel *level, HeatError *error);
 /* Sets `sweeps` and `weights`, by the level's number. */
 void heat_level_choose_smoother(HeatLevel *level);
 
+/* For the level's `items`, in place of any that it has. */
 void heat_level_allocate_vectors(HeatLevel *level);
 
 /* Records the part of the cycle that sends no messages, where the device can. Where it cannot,

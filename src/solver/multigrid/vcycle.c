@@ -21,23 +21,26 @@ void heat_level_choose_smoother(HeatLevel *level)
         const double root = 1 + low / 2 + (1 - low / 2) * cos(M_PI * (n + 0.5) / level->sweeps);
         level->weights[n] = (float)(1 / root);
     }
-    level->scale = 1;
 }
 
 void heat_level_allocate_vectors(HeatLevel *level)
 {
-    level->x = HEAT_LEVEL_ALLOCATE(level, float);
-    level->spare = HEAT_LEVEL_ALLOCATE(level, float);
+    HeatDevice *device = level->domain->device;
+    const int planes = heat_level_is_grid(level) ? 2 : 3;
+    heat_device_free(device, &level->x.span);
+    level->x = HEAT_ALLOCATE(device, float, planes *heat_level_plane_items(level));
+    level->spare.span = heat_level_plane(level, 1);
     if (!heat_level_is_grid(level)) {
-        level->b = HEAT_LEVEL_ALLOCATE(level, float);
+        level->graph.b.span = heat_level_plane(level, 2);
     } else if (level->number > 0) {
-        level->grid_b = HEAT_LEVEL_ALLOCATE(level, double);
+        level->grid.b = HEAT_LEVEL_ALLOCATE(level, double);
     }
 }
 
 /* In a launch, what HEAT_GRAPH_ARRAYS takes of the level: all but x. */
-#define GRAPH_OF(level) \
-    .first = (level)->first, .edges = (level)->links, .sinks = (level)->sinks, .b = (level)->b
+#define GRAPH_OF(level)                                                                    \
+    .first = (level)->graph.first, .edges = (level)->graph.edges, .sinks = (level)->sinks, \
+    .b = (level)->graph.b
 
 typedef struct {
     const HeatLevel *level;
@@ -51,14 +54,14 @@ static HeatLaunch relaxation_over(const Relaxation *work, HeatBox box)
     const HeatLevel *level = work->level;
     if (heat_level_is_grid(level)) {
         return *HEAT_LAUNCH_OF_FORM(relax, level->network.form, &work->args, box,
-                                    .kinds = level->kinds, .table = level->table,
-                                    .sinks = level->sinks, .b = level->grid_b, .x = work->from,
+                                    .kinds = level->grid.kinds, .table = level->grid.table,
+                                    .sinks = level->sinks, .b = level->grid.b, .x = work->from,
                                     .result = work->to);
     }
     if (work->overlaps) {
         return *HEAT_LAUNCH_OF(relax_rim_last, &work->args, box, GRAPH_OF(level), .x = work->from,
                                .inverse_diagonal = level->inverse_diagonal,
-                               .rim = level->ghosts.rim, .result = work->to);
+                               .rim = level->graph.ghosts.rim, .result = work->to);
     }
     return *HEAT_LAUNCH_OF(relax_graph, &work->args, box, GRAPH_OF(level), .x = work->from,
                            .inverse_diagonal = level->inverse_diagonal, .result = work->to);
@@ -77,7 +80,7 @@ static void launch_relaxation(void *context, HeatBox box, HeatQueue queue, int p
 static HeatBox with_ghosts(const HeatLevel *level, int layers)
 {
     if (!heat_level_is_grid(level)) {
-        return heat_level_graph_box(heat_level_nodes(level) + level->ghosts.within[layers]);
+        return heat_level_graph_box(heat_level_nodes(level) + level->graph.ghosts.within[layers]);
     }
     const HeatBox grown = heat_box_grow(level->box, level->network.dims, layers);
     return heat_box_is_empty(level->box) ? level->box
@@ -96,15 +99,15 @@ static HEAT_ARRAY(float) after_sweep(const HeatLevel *level, int sweep)
  * On a fused level the step next to each transfer is left to that. */
 static void smooth(const HeatLevel *level, bool descends)
 {
-    const int end = level->sweeps - (descends && level->is_fused);
-    for (int step = !descends && level->is_fused; step < end; step++) {
+    const int end = level->sweeps - (descends && level->graph.is_fused);
+    for (int step = !descends && level->graph.is_fused; step < end; step++) {
         const int sweep = step + (descends ? 1 : level->sweeps);
         const int since = level->halo ? step % level->depth : 0; /* the last exchange */
         const int layers =
             level->halo ? (int)heat_least(level->depth - since, level->sweeps - step) - 1 : 0;
         Relaxation work = {.level = level,
                            .args = {.network = level->network,
-                                    .scale = level->scale,
+                                    .scale = level->grid.scale,
                                     .weight = level->weights[sweep % level->sweeps],
                                     .is_residual = descends && sweep == level->sweeps,
                                     .nodes = heat_level_nodes(level)},
@@ -113,10 +116,10 @@ static void smooth(const HeatLevel *level, bool descends)
                            .overlaps = level->halo && since == 0};
         HeatOverlap overlap = {launch_relaxation, &work, with_ghosts(level, layers), {16, 1, 1}};
         if (work.overlaps) {
-            overlap.box.hi[0] += level->ghosts.rim_nodes;
-            heat_halo_overlap_two(level->halo, work.from.span, sweep == 1 ? level->b_halo : NULL,
-                                  heat_level_is_grid(level) ? level->grid_b.span : level->b.span,
-                                  &overlap);
+            overlap.box.hi[0] += level->graph.ghosts.rim_nodes;
+            heat_halo_overlap_two(
+                level->halo, work.from.span, sweep == 1 ? level->b_halo : NULL,
+                heat_level_is_grid(level) ? level->grid.b.span : level->graph.b.span, &overlap);
         } else {
             launch_relaxation(&work, overlap.box, HEAT_QUEUE_MAIN, 0);
         }
@@ -128,19 +131,20 @@ static void restrict_residual(const HeatLevel *fine, const HeatLevel *coarse)
     HeatDevice *device = fine->domain->device;
     const HEAT_ARRAY(float) residual = after_sweep(fine, fine->sweeps);
     const HEAT_ARRAY(float) x = after_sweep(coarse, 0);
-    if (fine->is_fused) {
+    if (fine->graph.is_fused) {
         HEAT_LAUNCH(device, restrict_from_x, &(HeatRelaxArgs){.weight = coarse->weights[0]},
                     coarse->box, GRAPH_OF(fine), .x = after_sweep(fine, fine->sweeps - 1),
-                    .heads = coarse->heads, .next = fine->next,
-                    .coarse_inverse_diagonal = coarse->inverse_diagonal, .coarse_b = coarse->b,
-                    .coarse_x = x);
+                    .heads = coarse->graph.heads, .next = fine->next,
+                    .coarse_inverse_diagonal = coarse->inverse_diagonal,
+                    .coarse_b = coarse->graph.b, .coarse_x = x);
     } else if (heat_level_is_grid(coarse)) {
-        HEAT_LAUNCH(device, restrict_to_grid, &coarse->halving, coarse->box, .residual = residual,
-                    .inverse_diagonal = coarse->inverse_diagonal, .b = coarse->grid_b, .x = x);
+        HEAT_LAUNCH(device, restrict_to_grid, &coarse->grid.halving, coarse->box,
+                    .residual = residual, .inverse_diagonal = coarse->inverse_diagonal,
+                    .b = coarse->grid.b, .x = x);
     } else {
         HEAT_LAUNCH(device, restrict_residual, &(HeatTransferArgs){coarse->weights[0]}, coarse->box,
-                    .heads = coarse->heads, .next = fine->next, .residual = residual,
-                    .inverse_diagonal = coarse->inverse_diagonal, .b = coarse->b, .x = x);
+                    .heads = coarse->graph.heads, .next = fine->next, .residual = residual,
+                    .inverse_diagonal = coarse->inverse_diagonal, .b = coarse->graph.b, .x = x);
     }
 }
 
@@ -148,23 +152,24 @@ static void add_correction(const HeatLevel *coarse, const HeatLevel *fine)
 {
     HeatDevice *device = fine->domain->device;
     const HEAT_ARRAY(float) x = after_sweep(fine, fine->sweeps - 1);
-    if (fine->is_fused) {
+    if (fine->graph.is_fused) {
         HEAT_LAUNCH(device, relax_corrected, &(HeatRelaxArgs){.weight = fine->weights[0]},
                     fine->box, GRAPH_OF(fine), .x = x, .inverse_diagonal = fine->inverse_diagonal,
                     .parents = fine->parents, .correction = coarse->x,
                     .result = after_sweep(fine, fine->sweeps));
     } else if (heat_level_is_grid(coarse)) {
-        HEAT_LAUNCH(device, add_from_grid, &coarse->halving, fine->box, .correction = coarse->x,
-                    .x = x);
+        HEAT_LAUNCH(device, add_from_grid, &coarse->grid.halving, fine->box,
+                    .correction = coarse->x, .x = x);
     } else {
         HEAT_LAUNCH(device, add_correction, &(HeatTransferArgs){0}, coarse->box,
-                    .heads = coarse->heads, .next = fine->next, .correction = coarse->x, .x = x);
+                    .heads = coarse->graph.heads, .next = fine->next, .correction = coarse->x,
+                    .x = x);
     }
 }
 
 static void gather(const HeatLevel *level, const HeatLevel *whole)
 {
-    heat_halo_transfer(level->gather, level->b.span, whole->b.span);
+    heat_halo_transfer(level->graph.gather, level->graph.b.span, whole->graph.b.span);
     Relaxation first_sweep = {.level = whole,
                               .args = {.weight = whole->weights[0], .from_zero = true},
                               .from = whole->x,
@@ -172,19 +177,19 @@ static void gather(const HeatLevel *level, const HeatLevel *whole)
     launch_relaxation(&first_sweep, whole->box, HEAT_QUEUE_MAIN, 0);
 }
 
-/* Approximates level->x from level->b and the first sweep. */
+/* Approximates level->x from level->graph.b and the first sweep. */
 static void v_cycle(HeatLevel *level)
 {
     HeatDevice *device = level->domain->device;
     if (level->recording) {
         heat_device_replay(device, level->recording);
-    } else if (level->inverse.handle) {
+    } else if (level->graph.inverse.handle) {
         HEAT_LAUNCH(device, apply_inverse, &(HeatInverseArgs){heat_level_nodes(level)}, level->box,
-                    .inverse = level->inverse, .b = level->b, .x = level->x);
-    } else if (level->gather) {
+                    .inverse = level->graph.inverse, .b = level->graph.b, .x = level->x);
+    } else if (level->graph.gather) {
         gather(level, level->coarser);
         v_cycle(level->coarser);
-        heat_halo_transfer(level->scatter, level->coarser->x.span, level->x.span);
+        heat_halo_transfer(level->graph.scatter, level->coarser->x.span, level->x.span);
     } else {
         smooth(level, true);
         if (level->coarser) {
@@ -208,7 +213,7 @@ void heat_vcycle_record(HeatLevel *finest)
         return;
     }
     for (; level; level = level->coarser) {
-        level->is_fused = level->can_fuse;
+        level->graph.is_fused = level->graph.can_fuse;
     }
 }
 
@@ -220,8 +225,8 @@ HEAT_ARRAY(float) heat_vcycle_first_sweep(const HeatLevel *finest, double *weigh
 
 HEAT_ARRAY(float) heat_vcycle_run(HeatLevel *finest, double scale)
 {
-    finest->scale = scale;
+    finest->grid.scale = scale;
     v_cycle(finest);
-    heat_halo_exchange(finest->cg_halo, finest->x.span);
+    heat_halo_exchange(finest->grid.cg_halo, finest->x.span);
     return finest->x;
 }

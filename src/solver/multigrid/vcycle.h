@@ -6,6 +6,12 @@
 
 typedef struct HeatLevel HeatLevel;
 
+/* What a refresh may bring, beside sinks that change by a small factor or rise. */
+typedef struct {
+    bool sinks; /* may fall by any factor. The levels then hold every node, which costs time */
+    bool edges; /* in HEAT_FORM_FACES. That costs the same, and memory */
+} HeatVariation;
+
 /* The finest network, as kernels/network.h describes it. The arrays stay the caller's,
  * but the ghosts of `sinks` and `b` are written. */
 typedef struct {
@@ -15,7 +21,7 @@ typedef struct {
     HEAT_ARRAY(uint8_t) kinds, wall_axes;
     HEAT_ARRAY(float) table, sinks;
     HEAT_ARRAY(double) b;
-    bool will_refresh; /* which takes more memory */
+    HeatVariation varies;
 } HeatFineGrid;
 
 /* The layers of ghosts that the domain should have, for the fewest messages. */
@@ -25,13 +31,13 @@ int heat_hierarchy_halo_depth(const HeatDecomp *decomp);
 HeatStatus heat_hierarchy_create(const HeatFineGrid *grid, HeatLevel **finest, HeatError *error);
 void heat_hierarchy_destroy(HeatLevel *finest);
 
-/* Carries the grid's new sinks down the levels, whose aggregates and edges stay. The result does
- * not depend on earlier refreshes. Collective. */
+/* Carries the grid's new sinks down the levels, and its conductances if they vary. The aggregates
+ * stay. The result does not depend on earlier refreshes. Collective. */
 HeatStatus heat_hierarchy_refresh(HeatLevel *finest, HeatError *error);
 
 /* Device memory for a uniform material; finely mixed ones need somewhat more. */
 int64_t heat_hierarchy_estimate_bytes(const HeatCase *problem, const HeatBlock *block,
-                                      bool will_refresh);
+                                      HeatVariation varies);
 
 /* A cycle begins with the sweep x = weight · b / diagonal. The caller does that one, since it has b
  * in hand anyway, and leaves it in this array. */

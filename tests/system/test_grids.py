@@ -43,7 +43,7 @@ def test_a_linear_field_is_exact_on_any_grading(heat):
     assert summary["probes"] == approx({n: 1 + np.dot([2, 3, -1], p) for n, p in points.items()})
     assert summary["temperature"]["mean"] == approx(1 + 2 * 0.5 + 3 * 0.5 - 2.3)
     assert summary["materials"]["a"]["volume"] == approx(1 * 3 * 0.6)
-    assert summary["temperature"]["hottest"] == approx([0.75, 1.125, 2.25])
+    assert summary["hottest"] == approx([0.75, 1.125, 2.25])
     assert summary["heat_flow"]["x_max"] == approx(2 * 2 * 3 * 0.6)
     with h5py.File(run.directory / "result.h5") as file:
         assert file["heat_flux"][...].reshape(-1, 3) == approx(np.tile([-4, -6, 2], (24, 1)))

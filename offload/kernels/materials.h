@@ -224,6 +224,19 @@ HEAT_INLINE double heat_material_settle(const HeatMaterialArgs args,
     return heat_melt_step(melt, field, next, at, args.fractions, t, linear);
 }
 
+/* Both, in 2D or 3D. */
+HEAT_INLINE double
+heat_material_next_settled(const HeatStepArgs args, HEAT_GLOBAL const double *field,
+                           HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
+                           HEAT_GLOBAL const double *power, HEAT_GLOBAL double *next, int64_t at)
+{
+    const double linear =
+        args.body.dims == 3
+            ? heat_material_next(args, field, kinds, table, power, HEAT_FORM_3D, at, false)
+            : heat_material_next(args, field, kinds, table, power, HEAT_FORM_2D, at, false);
+    return heat_material_settle(args.body, table, field, next, at, kinds[at], field[at], linear);
+}
+
 /* The power is in watts. Forms 0 and 1 are the tabulated steps in 2D and 3D, and 2 is the sweep.
  * The assembled step and sweep follow, and last a tabulated step that melts. */
 #define HEAT_MATERIAL_STEP_ARRAYS(IN, OUT) \
@@ -234,11 +247,9 @@ HEAT_FAMILY(material_steps, HeatStepArgs, HEAT_MATERIAL_STEP_ARRAYS)
     const int general = form == 0                ? HEAT_FORM_2D
                         : form == 3 || form == 4 ? HEAT_FORM_FACES
                                                  : HEAT_FORM_3D;
-    const double t =
-        heat_material_next(args, field, kinds, table, power, general, at, form == 2 || form == 4);
-    next[at] =
-        form == 5 ? heat_material_settle(args.body, table, field, next, at, kinds[at], field[at], t)
-                  : t;
+    next[at] = form == 5 ? heat_material_next_settled(args, field, kinds, table, power, next, at)
+                         : heat_material_next(args, field, kinds, table, power, general, at,
+                                              form == 2 || form == 4);
 }
 HEAT_FORM(material_step_2d, material_steps, 0)
 HEAT_FORM(material_step_3d, material_steps, 1)

@@ -9,6 +9,7 @@
 
 #include "offload/kernels/assembly.h"
 #include "offload/kernels/basic.h"
+#include "offload/kernels/bricks.h"
 #include "offload/kernels/diagnostics.h"
 #include "offload/kernels/march.h"
 #include "offload/kernels/materials.h"
@@ -64,6 +65,7 @@
     X(add_listed_power,        HeatAddPowerArgs,   1, 0, HEAT_SUM) \
     HEAT_ASSEMBLY_KERNELS(X)                                       \
     HEAT_MONITOR_KERNELS(X)                                        \
+    HEAT_BRICK_KERNELS(X)                                          \
     HEAT_MULTIGRID_KERNELS(X)
 // clang-format on
 

@@ -64,6 +64,19 @@ HEAT_INLINE HeatBox heat_box_intersect(HeatBox a, HeatBox b)
     return a;
 }
 
+/* The smallest box that holds the cells of both. */
+HEAT_INLINE HeatBox heat_box_join(HeatBox a, HeatBox b)
+{
+    if (heat_box_is_empty(a) || heat_box_is_empty(b)) {
+        return heat_box_is_empty(a) ? b : a;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        a.lo[axis] = heat_least(a.lo[axis], b.lo[axis]);
+        a.hi[axis] = heat_most(a.hi[axis], b.hi[axis]);
+    }
+    return a;
+}
+
 /* `box`, with its range along one axis replaced. */
 HEAT_INLINE HeatBox heat_box_slab(HeatBox box, int axis, int64_t lo, int64_t hi)
 {

@@ -1,6 +1,7 @@
 #include "operator/format.h"
 #include "operator/ledger.h"
 #include "operator/ordinary.h"
+#include "operator/passes.h"
 #include "operator/uniform.h"
 
 bool heat_operator_will_be_uniform(const HeatCase *problem)
@@ -40,7 +41,6 @@ HeatStatus heat_operator_accept_power(HeatOperator *op, double time, HeatError *
 {
     if (op->format == &heat_format_uniform) {
         op->format = &heat_format_tabulated;
-        op->plan = (HeatSweepPlan){.depth = 1};
         HEAT_TRY(op->format->create(op, heat_kinds_all_first(), time, error));
     }
     heat_power_destroy(&op->power);
@@ -54,6 +54,7 @@ void heat_operator_destroy(HeatOperator *op)
         heat_power_destroy(&op->power);
         heat_surface_destroy(&op->surface);
         heat_ordinary_destroy(op);
+        heat_passes_destroy(op);
         heat_device_free(op->domain->device, &op->table.span);
         heat_device_free(op->domain->device, &op->kinds.span);
         heat_device_free(op->domain->device, &op->assembly.properties.span);

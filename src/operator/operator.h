@@ -44,6 +44,8 @@ typedef struct {
     HEAT_ARRAY(HeatSurfaceCell) others; /* each followed by an entry that ends its faces */
 } HeatOrdinary;
 
+typedef struct HeatPasses HeatPasses; /* see passes.h */
+
 /* What the assembled format makes its table of. */
 typedef struct {
     HeatAssemblyArgs args;
@@ -69,6 +71,8 @@ typedef struct {
     HeatSlants slants;
     HeatSurface surface;
     HeatOrdinary ordinary;
+    HeatPasses *passes;  /* NULL if its steps are not blocked */
+    HeatHalo *thin_halo; /* with those: one cell deep */
     HeatPower power;
     HeatLedger ledger;
     double start, end; /* of the step under way */
@@ -93,7 +97,7 @@ void heat_operator_destroy(HeatOperator *op);
 /* Finds the surface again, after the walls of a steady case have changed. */
 HeatStatus heat_operator_renew_surface(HeatOperator *op, HeatError *error);
 
-/* Allocates power.given. Passes then take one step each. */
+/* Allocates power.given, for an operator whose passes take one step each. */
 HeatStatus heat_operator_accept_power(HeatOperator *op, double time, HeatError *error);
 
 /* Queues one pass of `steps` steps, with its exchange of halos. */

@@ -23,7 +23,7 @@ typedef struct {
 
 void heat_squeeze_plan(const HeatCase *problem, const HeatDecomp *decomp, HeatSqueeze *squeeze);
 
-/* Why a uniform case should not take the blocked kernels, or NULL. */
+/* Why a case should not take the blocked kernels, or NULL. */
 const char *heat_squeeze_why_plain(const HeatSqueeze *squeeze, bool blocking_was_asked_for);
 
 /* A block of the squeezed grid, in the axes of the given one. */

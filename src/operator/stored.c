@@ -68,7 +68,7 @@ void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(do
 {
     HeatStoredStep step = heat_stored_step_of(op, weights, from, to);
     const HeatOverlap overlap = {launch_cells, &step, op->domain->solved, {HEAT_PLAIN_GRAIN, 1, 1}};
-    heat_halo_overlap(op->domain->halo, from.span, &overlap);
+    heat_halo_overlap(op->thin_halo ? op->thin_halo : op->domain->halo, from.span, &overlap);
     heat_stored_finish_step(&step);
 }
 

@@ -2,6 +2,7 @@
  * conductances between kinds. */
 #include "operator/melting.h"
 #include "operator/ordinary.h"
+#include "operator/passes.h"
 #include "operator/stored.h"
 #include "operator/uniform.h"
 
@@ -94,8 +95,11 @@ static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
 static void take_step(const HeatOperator *op, HeatWeights weights, int steps,
                       HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
-    (void)steps; /* always 1 */
-    heat_stored_step(op, weights, from, to, launch_cells);
+    if (heat_passes_are_blocked(op)) {
+        heat_passes_take(op, weights, steps, from, to, NULL);
+    } else {
+        heat_stored_step(op, weights, from, to, launch_cells);
+    }
 }
 
 const HeatFormat heat_format_tabulated = {.create = create,

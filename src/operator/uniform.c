@@ -213,30 +213,29 @@ typedef struct {
     HEAT_ARRAY(double) changes; /* NULL if the step is not measured */
 } Work;
 
-static Work work_of(const HeatOperator *op, HeatWeights weights, int steps, HEAT_ARRAY(double) from,
-                    HEAT_ARRAY(double) to)
+HeatPass heat_uniform_pass(const HeatOperator *op, HeatWeights weights, int steps,
+                           HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
     const HeatDomain *domain = op->domain;
     const bool rescales = op->uniform.is_rescaled && weights.is_jacobi;
-    return (Work){.device = domain->device,
-                  .pass = {.stencil = heat_uniform_stencil(domain, weights),
-                           .dims = domain->block.dims,
-                           .steps = steps,
-                           .shape = op->plan.shape,
-                           .tile = op->plan.tile,
-                           .box = domain->solved,
-                           .stored = domain->block.stored,
-                           .from = from.span,
-                           .to = to.span,
-                           .scales = rescales ? op->uniform.scales.span : (HeatSpan){0}}};
+    return (HeatPass){.stencil = heat_uniform_stencil(domain, weights),
+                      .dims = domain->block.dims,
+                      .steps = steps,
+                      .shape = op->plan.shape,
+                      .tile = op->plan.tile,
+                      .box = domain->solved,
+                      .stored = domain->block.stored,
+                      .from = from.span,
+                      .to = to.span,
+                      .scales = rescales ? op->uniform.scales.span : (HeatSpan){0}};
 }
 
 void heat_uniform_rehearse(const HeatOperator *op, HeatWeights weights, const HeatTiling *tiling,
                            HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
-    Work work = work_of(op, weights, tiling->depth, from, to);
-    work.pass.shape = tiling->shape;
-    heat_sweep_launch(work.device, &work.pass);
+    HeatPass pass = heat_uniform_pass(op, weights, tiling->depth, from, to);
+    pass.shape = tiling->shape;
+    heat_sweep_launch(op->domain->device, &pass);
 }
 
 static void launch_part(void *context, HeatBox box, HeatQueue queue, int part)
@@ -253,28 +252,30 @@ static void launch_part(void *context, HeatBox box, HeatQueue queue, int part)
     }
 }
 
-/* Returns the number of parts that it was launched in. */
-static int launch_overlapped(const HeatOperator *op, Work work)
+int heat_uniform_overlap(const HeatOperator *op, const HeatPass *pass, HeatOverlap work)
 {
-    HeatOverlap overlap = {launch_part, &work, op->domain->solved, {HEAT_PLAIN_GRAIN, 1, 1}};
-    for (int axis = 0; axis < 3 && work.pass.steps > 1; axis++) {
-        overlap.grain[axis] = op->plan.grain[axis];
+    work.box = op->domain->solved;
+    for (int axis = 0; axis < 3; axis++) {
+        work.grain[axis] = pass->steps > 1 ? op->plan.grain[axis] : axis ? 1 : HEAT_PLAIN_GRAIN;
     }
-    return heat_halo_overlap(op->domain->halo, work.pass.from, &overlap);
+    return heat_halo_overlap(op->domain->halo, pass->from, &work);
 }
 
 static void take_steps(const HeatOperator *op, HeatWeights weights, int steps,
                        HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
-    launch_overlapped(op, work_of(op, weights, steps, from, to));
+    Work work = {.device = op->domain->device,
+                 .pass = heat_uniform_pass(op, weights, steps, from, to)};
+    heat_uniform_overlap(op, &work.pass, (HeatOverlap){.launch = launch_part, .context = &work});
 }
 
 static double measure_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(double) from,
                            HEAT_ARRAY(double) to)
 {
-    Work work = work_of(op, weights, 1, from, to);
-    work.changes = op->uniform.changes;
-    const int parts = launch_overlapped(op, work);
+    Work work = {op->domain->device, heat_uniform_pass(op, weights, 1, from, to),
+                 op->uniform.changes};
+    const int parts = heat_uniform_overlap(op, &work.pass,
+                                           (HeatOverlap){.launch = launch_part, .context = &work});
     double changes[HEAT_MAX_OVERLAP_PARTS] = {0};
     heat_device_download(work.device, HEAT_QUEUE_MAIN, changes, work.changes.span, sizeof changes);
     double largest = heat_device_wait(work.device, HEAT_QUEUE_MAIN) == HEAT_OK ? 0 : NAN;

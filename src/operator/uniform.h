@@ -19,6 +19,13 @@ HeatStatus heat_uniform_write_walls(const HeatOperator *op, HEAT_ARRAY(double) f
 /* Of the first material, in the domain as solved. */
 HeatUniformArgs heat_uniform_stencil(const HeatDomain *domain, HeatWeights weights);
 
+/* A pass over the whole block with that stencil. */
+HeatPass heat_uniform_pass(const HeatOperator *op, HeatWeights weights, int steps,
+                           HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
+
+/* As heat_halo_overlap, with the box and the grain that suit the pass. Collective. */
+int heat_uniform_overlap(const HeatOperator *op, const HeatPass *pass, HeatOverlap work);
+
 /* Queues a pass with no exchange of halos, to time it. Not collective. */
 void heat_uniform_rehearse(const HeatOperator *op, HeatWeights weights, const HeatTiling *tiling,
                            HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);

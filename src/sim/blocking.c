@@ -1,19 +1,22 @@
 #include "sim/blocking.h"
 
 #include "offload/sweep.h"
-#include "operator/uniform.h"
+#include "operator/passes.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* NULL if there is none. */
-static const char *reason_for_plain(const HeatCase *problem, const HeatDecomp *decomp,
-                                    const HeatTuning *tuning)
+static const char *reason_for_plain(const HeatSqueeze *squeeze, const HeatTuning *tuning)
 {
-    if (!heat_case_is_uniform(problem)) {
-        return "blocking needs one material, no source and constant, linear walls";
-    }
-    if (!heat_operator_will_be_uniform(problem)) {
-        return "the energy balance needs every step";
+    const HeatCase *problem = &squeeze->problem;
+    const HeatDecomp *decomp = &squeeze->decomp;
+    const char *obstacle = heat_operator_will_be_uniform(squeeze->given_problem)
+                               ? NULL
+                               : heat_passes_obstacle(squeeze->given_problem);
+    obstacle = obstacle ? obstacle : heat_squeeze_why_plain(squeeze, tuning->depth > 1);
+    if (obstacle) {
+        return obstacle;
     }
     if (tuning->depth == 1) {
         return "as asked";
@@ -27,15 +30,15 @@ static const char *reason_for_plain(const HeatCase *problem, const HeatDecomp *d
     return heat_halo_max_depth(decomp) < 2 ? "a rank's block is one cell thin" : NULL;
 }
 
-int heat_blocking_guess_depth(const HeatCase *problem, const HeatDecomp *decomp,
-                              const HeatTuning *tuning)
+int heat_blocking_guess_depth(const HeatSqueeze *squeeze, const HeatTuning *tuning)
 {
-    if (reason_for_plain(problem, decomp, tuning)) {
+    if (!heat_solver_method(squeeze->problem.solve.method)->sweeps ||
+        reason_for_plain(squeeze, tuning)) {
         return 1;
     }
-    const int usual = problem->grid.dims == 2 ? 16 : 4;
+    const int usual = squeeze->problem.grid.dims == 2 ? 16 : 4;
     return (int)heat_least(heat_least(tuning->depth ? tuning->depth : usual, HEAT_MAX_DEPTH),
-                           heat_halo_max_depth(decomp));
+                           heat_halo_max_depth(&squeeze->decomp));
 }
 
 /* Ranks may have unlike devices, so they settle on rank 0's tilings, at the depths that all have.
@@ -117,17 +120,13 @@ static const char *find_fault(const HeatSimSetup *setup, const HeatBlocking *blo
 /* Fills `tuner`, or returns why only the plain kernel will do. */
 static const char *find_candidates(const HeatSimSetup *setup, HeatAutotuner *tuner)
 {
-    const char *reason = reason_for_plain(setup->problem, setup->decomp, &setup->tuning);
-    if (reason) {
-        return reason;
-    }
     HeatBlocking blocking = plan_together(setup);
     if (!blocking.depths) {
         return "this back end has nothing faster for this grid";
     }
     const bool is_chosen = setup->tuning.depth > 0;
     shortlist(&blocking, is_chosen);
-    reason = find_fault(setup, &blocking);
+    const char *reason = find_fault(setup, &blocking);
     if (reason) {
         return reason;
     }
@@ -141,20 +140,64 @@ static const char *find_candidates(const HeatSimSetup *setup, HeatAutotuner *tun
     return NULL;
 }
 
-HeatSweepPlan heat_blocking_choose(const HeatSimSetup *setup, HeatAutotuner *tuner,
-                                   HeatSimInfo *info)
+HeatSweepPlan heat_blocking_choose(HeatSim *sim, HeatSimSetup setup)
 {
     const HeatSweepPlan plain = {.depth = 1};
+    HeatSimInfo *info = &sim->info;
     info->depth = 1;
-    if (!heat_solver_method(setup->problem->solve.method)->sweeps) {
+    if (!sim->method->sweeps) {
         snprintf(info->kernels, sizeof info->kernels, "conjugate gradients with multigrid");
         return plain;
     }
-    const char *reason = find_candidates(setup, tuner);
+    setup.problem = &sim->squeeze.problem;
+    setup.decomp = &sim->squeeze.decomp;
+    const char *reason = reason_for_plain(&sim->squeeze, &setup.tuning);
+    reason = reason ? reason : find_candidates(&setup, &sim->tuner);
     if (reason) {
         snprintf(info->kernels, sizeof info->kernels, "plain (%s)", reason);
         return plain;
     }
-    heat_autotune_describe(tuner, info);
-    return heat_autotune_plan(tuner, setup->tuning.tile);
+    heat_autotune_describe(&sim->tuner, info);
+    return heat_autotune_plan(&sim->tuner, setup.tuning.tile);
+}
+
+HeatStatus heat_blocking_replan(HeatSim *sim, HeatSweepPlan plan, HeatError *error)
+{
+    sim->op.plan = plan;
+    heat_domain_set_halo_depth(&sim->squeezed, plan.depth, error);
+    sim->domain.halo = sim->squeezed.halo;
+    return error->status;
+}
+
+HeatStatus heat_blocking_give_up(HeatSim *sim, const char *reason, HeatError *error)
+{
+    if (sim->tuner.count == 0) {
+        return HEAT_OK;
+    }
+    heat_passes_destroy(&sim->op);
+    sim->tuner = (HeatAutotuner){0};
+    sim->info.depth = 1;
+    snprintf(sim->info.kernels, sizeof sim->info.kernels, "plain (%s)", reason);
+    return heat_blocking_replan(sim, (HeatSweepPlan){.depth = 1}, error);
+}
+
+HeatStatus heat_blocking_sort_cells(HeatSim *sim, const HeatTuning *tuning, HeatError *error)
+{
+    if (sim->op.plan.depth == 1 || heat_operator_will_be_uniform(sim->domain.problem)) {
+        return HEAT_OK;
+    }
+    const char *reason = NULL;
+    HEAT_TRY(heat_passes_create(&sim->op, sim->solver.field, tuning->depth > 0, &reason, error));
+    return reason ? heat_blocking_give_up(sim, reason, error) : HEAT_OK;
+}
+
+void heat_blocking_describe(HeatSim *sim)
+{
+    HeatSimInfo *info = &sim->info;
+    if (sim->op.passes && info->depth > 1) {
+        heat_autotune_describe(&sim->tuner, info);
+        const size_t length = strlen(info->kernels);
+        snprintf(info->kernels + length, sizeof info->kernels - length,
+                 "; %.3g%% of the cells step by step", 100 * heat_passes_special_share(&sim->op));
+    }
 }

@@ -1,9 +1,7 @@
 /* Letting a program that embeds the solver change its temperatures and sources. */
 #include "operator/connectivity.h"
 #include "operator/initial.h"
-#include "sim/parts.h"
-
-#include <stdio.h>
+#include "sim/blocking.h"
 
 /* What the method knew of the field is void, and a steady run begins a new solve. */
 static void note_change(HeatSim *sim)
@@ -35,17 +33,13 @@ static HeatStatus note_power(HeatSim *sim, HeatError *error)
                                                     : HEAT_OK;
 }
 
-/* A source takes a uniform case off its own kernels, so the method starts again. */
+/* A source takes a case off the blocked kernels, so the method starts again. */
 static HeatStatus restart_with_power(HeatSim *sim, HeatError *error)
 {
     HeatSolverContext *solver = &sim->solver;
     sim->method->stop(solver);
     solver->own = NULL;
-    if (heat_operator_will_be_uniform(sim->domain.problem)) {
-        sim->tuner = (HeatAutotuner){0};
-        sim->info.depth = 1;
-        snprintf(sim->info.kernels, sizeof sim->info.kernels, "plain (a source was set)");
-    }
+    HEAT_TRY(heat_blocking_give_up(sim, "a source was set", error));
     HEAT_TRY(heat_operator_accept_power(&sim->op, sim->state.time, error));
     return sim->method->start(solver, error);
 }

@@ -4,6 +4,7 @@
 #include "operator/connectivity.h"
 #include "operator/initial.h"
 #include "operator/ledger.h"
+#include "operator/passes.h"
 #include "operator/vectors.h"
 #include "sim/blocking.h"
 #include "sim/homogenize.h"
@@ -27,9 +28,7 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
     const HeatSolverMethod *method = heat_solver_method(problem->solve.method);
     HeatSqueeze squeeze;
     heat_squeeze_plan(problem, decomp, &squeeze);
-    const int steps = heat_squeeze_why_plain(&squeeze, tuning->depth > 1)
-                          ? 1
-                          : heat_blocking_guess_depth(&squeeze.problem, &squeeze.decomp, tuning);
+    const int steps = heat_blocking_guess_depth(&squeeze, tuning);
     const int depth = halo_depth(method, &squeeze.decomp, steps);
     const HeatBlock block = heat_domain_block(&squeeze.decomp, 0, depth);
     const int64_t fields = method->sweeps ? 2 : 1;
@@ -39,6 +38,7 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
                           staging * (int64_t)sizeof(double) +
                           heat_halo_estimate_bytes(&squeeze.decomp, depth, sizeof(double)) +
                           heat_operator_estimate_bytes(problem, &given) +
+                          (steps > 1 ? heat_passes_estimate_bytes(problem, &block) : 0) +
                           heat_monitors_estimate_bytes(problem, given.owned);
     return bytes + (method->estimate_bytes ? method->estimate_bytes(&squeeze.problem, &block) : 0);
 }
@@ -61,6 +61,7 @@ static Meters read_meters(const HeatSim *sim)
 static void charge_solve(HeatSim *sim, Meters before)
 {
     heat_device_wait(sim->domain.device, HEAT_QUEUE_MAIN);
+    heat_blocking_describe(sim);
     const Meters after = read_meters(sim);
     sim->info.solve_seconds += after.now - before.now;
     sim->info.halo_seconds += after.halo - before.halo;
@@ -168,10 +169,7 @@ static HeatStatus tune(HeatSim *sim, int64_t steps, HeatError *error)
     }
     sim->method->stop(solver);
     solver->own = NULL;
-    sim->op.plan = heat_autotune_plan(&sim->tuner, sim->op.plan.tile);
-    heat_domain_set_halo_depth(&sim->squeezed, sim->op.plan.depth, error);
-    sim->domain.halo = sim->squeezed.halo;
-    HEAT_TRY(error->status);
+    HEAT_TRY(heat_blocking_replan(sim, heat_autotune_plan(&sim->tuner, sim->op.plan.tile), error));
     return sim->method->start(solver, error);
 }
 
@@ -191,19 +189,6 @@ static HeatStatus start_method(HeatSim *sim, HeatError *error)
     return review_schedule(sim, error);
 }
 
-static HeatSweepPlan choose_kernels(HeatSim *sim, HeatSimSetup setup)
-{
-    const char *why = heat_squeeze_why_plain(&sim->squeeze, setup.tuning.depth > 1);
-    if (why && heat_operator_will_be_uniform(setup.problem)) {
-        sim->info.depth = 1;
-        snprintf(sim->info.kernels, sizeof sim->info.kernels, "plain (%s)", why);
-        return (HeatSweepPlan){.depth = 1};
-    }
-    setup.problem = &sim->squeeze.problem;
-    setup.decomp = &sim->squeeze.decomp;
-    return heat_blocking_choose(&setup, &sim->tuner, &sim->info);
-}
-
 static HeatStatus create_domain(HeatSim *sim, const HeatSimSetup *setup, HeatSweepPlan *plan,
                                 HeatError *error)
 {
@@ -216,7 +201,7 @@ static HeatStatus create_domain(HeatSim *sim, const HeatSimSetup *setup, HeatSwe
 
     sim->solver =
         (HeatSolverContext){.domain = &sim->squeezed, .op = &sim->op, .state = &sim->state};
-    *plan = choose_kernels(sim, *setup);
+    *plan = heat_blocking_choose(sim, *setup);
     const int depth = halo_depth(sim->method, &squeeze->decomp, plan->depth);
     heat_domain_create(&squeeze->problem, &sim->transport, depth, setup->listener, &sim->squeezed,
                        error);
@@ -241,6 +226,7 @@ static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *e
     HEAT_TRY(create_operator(sim, plan, setup->restart, error));
     heat_boundaries_create(problem, &sim->boundaries, error);
     HEAT_TRY(create_fields(sim, setup->restart, error));
+    HEAT_TRY(heat_blocking_sort_cells(sim, &setup->tuning, error));
     HEAT_TRY(heat_probes_create(&sim->domain, sim->op.kinds, &sim->probes, error));
     HEAT_TRY(heat_monitors_create(&sim->domain, &sim->monitors, error));
     return start_method(sim, error);

@@ -1,6 +1,7 @@
 /* Forward Euler: T += dt / C (b - A T), where b has the step's mean sources and fluxes, and the
  * wall and ambient temperatures of its start. */
 #include "operator/ledger.h"
+#include "operator/passes.h"
 #include "solver/schedule.h"
 #include "solver/stepper.h"
 
@@ -43,46 +44,85 @@ static HeatStatus start(HeatSolverContext *solver, HeatError *error)
     return HEAT_OK;
 }
 
-/* Readies the walls, the loads and the weights for the next step, and books what it will bring. */
-static void prepare_step(HeatSolverContext *solver)
+/* Gives the stepper the length of the next step. Only a run's last may differ from the rest. */
+static void set_length(HeatSolverContext *solver)
+{
+    const HeatState *state = solver->state;
+    heat_stepper_set_time_step(
+        solver->own, heat_schedule_length(&solver->domain->problem->solve, state, state->step + 1));
+}
+
+static double time_after(const HeatSolverContext *solver, int64_t steps)
+{
+    HeatState after = *solver->state;
+    heat_schedule_pass(&solver->domain->problem->solve, &after, steps);
+    return after.time;
+}
+
+/* Readies the walls and the loads for the next step, and books what it will bring. */
+static void before_step(void *context, HEAT_ARRAY(double) from)
 {
     static const HeatStages forward_euler = {1, {0}, {1}};
-    const HeatCase *problem = solver->domain->problem;
-    const HeatState *state = solver->state;
-    const double length = heat_schedule_length(&problem->solve, state, state->step + 1);
-    heat_stepper_set_time_step(solver->own, length);
+    const HeatSolverContext *solver = context;
+    const HeatStepper *stepper = solver->own;
     if (heat_operator_varies(solver->op)) {
-        HeatState after = *state;
-        heat_schedule_pass(&problem->solve, &after, 1);
-        heat_operator_begin_step(solver->op, state->time, after.time);
+        heat_operator_begin_step(solver->op, solver->state->time, time_after(solver, 1));
         heat_operator_set_stage(solver->op, &forward_euler, 0);
     }
-    if (problem->output.energy) {
-        heat_ledger_book(solver->op, solver->field, length);
+    if (solver->domain->problem->output.energy) {
+        heat_ledger_book(solver->op, from, stepper->weights.time_step);
     }
+}
+
+static void after_step(void *context, HeatBox changing, HEAT_ARRAY(double) from,
+                       HEAT_ARRAY(double) to)
+{
+    (void)changing, (void)from, (void)to;
+    const HeatSolverContext *solver = context;
+    heat_schedule_pass(&solver->domain->problem->solve, solver->state, 1);
+}
+
+/* Each of these returns the largest change in the last step, which is a pass of its own. */
+static double take_unlike_steps(HeatSolverContext *solver, int64_t steps)
+{
+    for (int64_t left = steps; left > 0;) {
+        const int length = heat_stepper_pass_length(solver->own, heat_most(left - 1, 1));
+        const HeatStepHooks hooks = {solver->state->time, time_after(solver, length), before_step,
+                                     after_step, solver};
+        set_length(solver);
+        heat_stepper_pass(solver->own, length, &hooks);
+        left -= length;
+    }
+    return heat_stepper_last_change(solver->own);
+}
+
+static double take_like_steps(HeatSolverContext *solver, int64_t steps)
+{
+    const HeatSolve *solve = &solver->domain->problem->solve;
+    set_length(solver);
+    heat_stepper_run(solver->own, steps - 1);
+    heat_schedule_pass(solve, solver->state, steps - 1);
+    set_length(solver);
+    heat_schedule_pass(solve, solver->state, 1);
+    return heat_stepper_measure(solver->own);
 }
 
 static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *error)
 {
     (void)error;
     const HeatCase *problem = solver->domain->problem;
-    HeatState *state = solver->state;
-    const bool steps_differ = problem->output.energy || heat_operator_varies(solver->op);
-
-    for (int64_t left = steps - 1; left > 0;) {
-        const int64_t alike = steps_differ ? 1 : left;
-        prepare_step(solver);
-        heat_stepper_run(solver->own, alike);
-        heat_schedule_pass(&problem->solve, state, alike);
-        left -= alike;
-    }
-    prepare_step(solver);
-    state->residual = heat_stepper_measure(solver->own);
-    heat_schedule_pass(&problem->solve, state, 1);
+    const bool steps_differ =
+        problem->output.energy || heat_operator_varies(solver->op) || heat_passes_move(solver->op);
+    solver->state->residual = (steps_differ ? take_unlike_steps : take_like_steps)(solver, steps);
     if (problem->output.energy) {
-        heat_ledger_settle(solver->op, steps, state);
+        heat_ledger_settle(solver->op, steps, solver->state);
     }
     return HEAT_OK;
+}
+
+static void forget(HeatSolverContext *solver)
+{
+    heat_passes_forget(solver->op);
 }
 
 static void stop(HeatSolverContext *solver)
@@ -94,4 +134,4 @@ static void stop(HeatSolverContext *solver)
 }
 
 const HeatSolverMethod heat_method_explicit = {
-    .sweeps = true, .start = start, .advance = advance, .stop = stop};
+    .sweeps = true, .start = start, .advance = advance, .forget = forget, .stop = stop};

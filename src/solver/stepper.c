@@ -41,10 +41,30 @@ static void pass(HeatStepper *stepper, int steps)
     heat_stepper_swap(stepper);
 }
 
+void heat_stepper_pass(HeatStepper *stepper, int steps, const HeatStepHooks *hooks)
+{
+    const HeatSolverContext *solver = stepper->solver;
+    heat_passes_take(solver->op, stepper->weights, steps, solver->field, solver->spare, hooks);
+    heat_stepper_swap(stepper);
+}
+
+double heat_stepper_last_change(const HeatStepper *stepper)
+{
+    const HeatSolverContext *solver = stepper->solver;
+    const HeatDomain *domain = solver->domain;
+    double change =
+        heat_operator_peek(solver->op, solver->field, solver->spare, domain->solved, INFINITY)
+            .largest;
+    heat_comm_max(domain->comm, &change, 1);
+    return change;
+}
+
 int heat_stepper_pass_length(const HeatStepper *stepper, int64_t steps)
 {
-    const HeatSweepPlan *plan = &stepper->solver->op->plan;
-    int length = (int)heat_least(steps, plan->depth);
+    const HeatOperator *op = stepper->solver->op;
+    const HeatSweepPlan *plan = &op->plan;
+    const bool rests = op->passes && !heat_passes_are_blocked(op);
+    int length = (int)heat_least(steps, rests ? 1 : plan->depth);
     while (length > 1 && !(plan->depths >> length & 1)) {
         length--;
     }

@@ -3,6 +3,7 @@
 #ifndef HEAT_STEPPER_H
 #define HEAT_STEPPER_H
 
+#include "operator/passes.h"
 #include "solver/solver.h"
 
 /* It starts as its first two members, and zeros. */
@@ -22,12 +23,17 @@ void heat_stepper_set_time_step(HeatStepper *stepper, double time_step);
 /* Queues `steps` steps. */
 void heat_stepper_run(HeatStepper *stepper, int64_t steps);
 
-/* The most steps, up to `steps`, that one pass takes. After a pass, `spare` holds what it began
- * with, and heat_stepper_swap undoes it. */
+/* The most steps, up to `steps`, that one pass takes. After a pass of `jacobi`, `spare` holds what
+ * it began with, and heat_stepper_swap undoes it. */
 int heat_stepper_pass_length(const HeatStepper *stepper, int64_t steps);
 void heat_stepper_swap(HeatStepper *stepper);
 
 /* Takes one step, and returns its largest change in the whole grid. */
 double heat_stepper_measure(HeatStepper *stepper);
+
+/* Not in the uniform format: queues one pass of steps that differ; and, after a pass of one step,
+ * its largest change in the whole grid. */
+void heat_stepper_pass(HeatStepper *stepper, int steps, const HeatStepHooks *hooks);
+double heat_stepper_last_change(const HeatStepper *stepper);
 
 #endif

@@ -306,6 +306,11 @@ double heat_formula_evaluate(HeatFormula *formula, const double at[3], double t)
     return heat_formula_evaluate_with(formula, at, t, NAN);
 }
 
+const HeatPostfix *heat_formula_postfix(const HeatFormula *formula)
+{
+    return formula->postfix;
+}
+
 const HeatTable *heat_formula_time_table(const HeatFormula *formula)
 {
     return 1U << formula->argument == HEAT_USES_T ? formula->table : NULL;

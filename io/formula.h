@@ -37,6 +37,9 @@ double heat_formula_evaluate(HeatFormula *formula, const double at[3], double t)
 double heat_formula_evaluate_with(HeatFormula *formula, const double at[3], double t,
                                   double temperature);
 
+/* NULL for a table or a constant. */
+const struct HeatPostfix *heat_formula_postfix(const HeatFormula *formula);
+
 /* NULL unless it is a table in t. */
 const HeatTable *heat_formula_time_table(const HeatFormula *formula);
 

@@ -55,7 +55,14 @@ static HeatBounds switching(HeatBounds a)
     if (a.varies) {
         a.switches |= a.varies == HEAT_USES_T ? HEAT_SWITCHES_IN_TIME : HEAT_SWITCHES_IN_SPACE;
     }
+    a.haste = a.varies & HEAT_USES_T ? INFINITY : a.haste;
     return a;
+}
+
+/* What stands still adds nothing, even at an infinite slope. */
+static double speed_at(double slope, const HeatBounds *a)
+{
+    return a->speed == 0 ? 0 : slope * a->speed;
 }
 
 /* What lies between `one` and `other`, and changes with a and b at about these slopes. */
@@ -75,6 +82,8 @@ static HeatBounds derive(double one, double other, const HeatBounds *a, double a
                          .may_be_nan = may_be_nan,
                          .varies = a->varies | b->varies,
                          .switches = a->switches | b->switches,
+                         .speed = speed_at(a_slope, a) + speed_at(b_slope, b),
+                         .haste = most(a->haste, b->haste),
                          .rate = a->rate == 0 && b->rate == 0 ? 0 : NAN,
                          .period = common_period(a->period, b->period)};
     const double hidden = a_slope * a->hidden + b_slope * b->hidden;
@@ -85,6 +94,17 @@ static HeatBounds derive(double one, double other, const HeatBounds *a, double a
     return isnan(result.lo) ? switching(result) : result;
 }
 
+/* `result` is a function of a that bends on the given scale, and so is no steeper than its size
+ * over that. */
+static HeatBounds bending(HeatBounds result, const HeatBounds *a, double scale)
+{
+    if (!heat_bounds_is_point(&result)) {
+        result.haste += speed_at(1 / scale, a);
+        result.speed = most(result.speed, speed_at(heat_bounds_magnitude(&result) / scale, a));
+    }
+    return result;
+}
+
 /* Of a smooth function of a, which bends on the given scale. */
 static HeatBounds curved(double one, double other, const HeatBounds *a, double scale)
 {
@@ -92,7 +112,7 @@ static HeatBounds curved(double one, double other, const HeatBounds *a, double s
     if (!(width(a) <= GENTLE * scale) && one != other) {
         result.hidden = width(&result);
     }
-    return result;
+    return bending(result, a, scale);
 }
 
 /* Of a monotone function that is NaN outside [lo, hi]. */
@@ -128,8 +148,10 @@ static HeatBounds repeating(HeatBounds result, const HeatBounds *a, double cycle
 
 HeatBounds heat_bounds_variable(unsigned variable, double lo, double hi)
 {
-    const HeatBounds seed = {.varies = variable, .rate = variable == HEAT_USES_T ? 1 : NAN};
-    return with_rate(derive(lo, hi, &seed, 0, &ZERO, 0), seed.rate);
+    const HeatBounds seed = {.varies = variable,
+                             .speed = variable == HEAT_USES_T,
+                             .rate = variable == HEAT_USES_T ? 1 : NAN};
+    return with_rate(derive(lo, hi, &seed, 1, &ZERO, 0), seed.rate);
 }
 
 /* ---- Arithmetic ---- */
@@ -178,7 +200,11 @@ HeatBounds heat_bounds_multiply(const HeatBounds *a, const HeatBounds *b)
     }
     const double corners[] = {times(a->lo, b->lo), times(a->lo, b->hi), times(a->hi, b->lo),
                               times(a->hi, b->hi)};
-    return from_corners(corners, a, heat_bounds_magnitude(b), b, heat_bounds_magnitude(a));
+    const HeatBounds product =
+        from_corners(corners, a, heat_bounds_magnitude(b), b, heat_bounds_magnitude(a));
+    return a->speed == 0 || b->speed == 0 ? product
+                                          : bending(bending(product, a, heat_bounds_magnitude(a)),
+                                                    b, heat_bounds_magnitude(b));
 }
 
 HeatBounds heat_bounds_divide(const HeatBounds *a, const HeatBounds *b)
@@ -213,7 +239,7 @@ HeatBounds heat_bounds_pow(const HeatBounds *a, const HeatBounds *b)
     const double near = distance(a, 0);
     const double far = heat_bounds_magnitude(a);
     if (n == 2) {
-        return curved(near * near, far * far, a, INFINITY);
+        return bending(curved(near * near, far * far, a, INFINITY), a, far / 2);
     }
     if (n != rint(n) && a->lo < 0) { /* defined where the square root is */
         const HeatBounds root = partial(sqrt, 0, INFINITY, a, 0);
@@ -221,7 +247,9 @@ HeatBounds heat_bounds_pow(const HeatBounds *a, const HeatBounds *b)
     }
     const bool is_even = fmod(n, 2) == 0;
     const double scale = n == rint(n) && n <= 4 ? INFINITY : near / most(n, 1);
-    return curved(pow(is_even ? near : a->lo, n), pow(is_even ? far : a->hi, n), a, scale);
+    const HeatBounds power =
+        curved(pow(is_even ? near : a->lo, n), pow(is_even ? far : a->hi, n), a, scale);
+    return isinf(scale) ? bending(power, a, far / n) : power;
 }
 
 HeatBounds heat_bounds_mod(const HeatBounds *a, const HeatBounds *b)
@@ -245,7 +273,7 @@ HeatBounds heat_bounds_hypot(const HeatBounds *a, const HeatBounds *b)
     if (width(a) + width(b) > GENTLE * near) {
         result.hidden = width(&result);
     }
-    return result;
+    return bending(bending(result, a, near), b, near);
 }
 
 HeatBounds heat_bounds_atan2(const HeatBounds *a, const HeatBounds *b)
@@ -262,7 +290,7 @@ HeatBounds heat_bounds_atan2(const HeatBounds *a, const HeatBounds *b)
     if (width(a) + width(b) > GENTLE * near) {
         result.hidden = width(&result);
     }
-    return result;
+    return bending(bending(result, a, near), b, near);
 }
 
 /* ---- Functions of one argument ---- */

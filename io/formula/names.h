@@ -2,14 +2,16 @@
 #ifndef HEAT_FORMULA_NAMES_H
 #define HEAT_FORMULA_NAMES_H
 
+#include "base/program.h"
 #include "io/formula/bounds.h"
 
 #include <stddef.h>
 
 typedef struct {
     const char *name;
-    unsigned variable; /* its HEAT_USES bit, or 0 */
-    HeatCurve curve;   /* of `unary` */
+    HeatOperation operation; /* of a function */
+    unsigned variable;       /* its HEAT_USES bit, or 0 */
+    HeatCurve curve;         /* of `unary` */
     double (*unary)(double);
     double (*binary)(double, double);
     double (*variadic)(const double *, int);

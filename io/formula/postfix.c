@@ -2,25 +2,10 @@
 #include "io/formula/postfix.h"
 
 #include "base/c_locale.h"
-#include "io/formula/names.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* It replaces its operands, on top of the stack, by its result. */
-typedef struct {
-    int operands;
-    const HeatFormulaName *name; /* of a variable, or of a function of one operand */
-    HeatBoundsOperator *binary;
-    double number;
-} Instruction;
-
-struct HeatPostfix {
-    Instruction *program;
-    int length;
-    HeatBounds *stack;
-};
 
 typedef struct {
     const char *next;
@@ -35,35 +20,43 @@ enum {
 static const struct {
     const char *symbol;
     int precedence;
+    HeatOperation operation;
     HeatBoundsOperator *bounds;
 } operators[] = {
-    {"||", 1, heat_bounds_or},       {"&&", 2, heat_bounds_and},     {"<=", 3, heat_bounds_at_most},
-    {">=", 3, heat_bounds_at_least}, {"==", 3, heat_bounds_equal},   {"!=", 3, heat_bounds_unequal},
-    {"<", 3, heat_bounds_less},      {">", 3, heat_bounds_greater},  {"+", 4, heat_bounds_add},
-    {"-", 4, heat_bounds_subtract},  {"*", 5, heat_bounds_multiply}, {"/", 5, heat_bounds_divide},
-    {"^", POWER, heat_bounds_pow},
+    {"||", 1, HEAT_OP_OR, heat_bounds_or},
+    {"&&", 2, HEAT_OP_AND, heat_bounds_and},
+    {"<=", 3, HEAT_OP_AT_MOST, heat_bounds_at_most},
+    {">=", 3, HEAT_OP_AT_LEAST, heat_bounds_at_least},
+    {"==", 3, HEAT_OP_EQUAL, heat_bounds_equal},
+    {"!=", 3, HEAT_OP_UNEQUAL, heat_bounds_unequal},
+    {"<", 3, HEAT_OP_LESS, heat_bounds_less},
+    {">", 3, HEAT_OP_GREATER, heat_bounds_greater},
+    {"+", 4, HEAT_OP_ADD, heat_bounds_add},
+    {"-", 4, HEAT_OP_SUBTRACT, heat_bounds_subtract},
+    {"*", 5, HEAT_OP_MULTIPLY, heat_bounds_multiply},
+    {"/", 5, HEAT_OP_DIVIDE, heat_bounds_divide},
+    {"^", POWER, HEAT_OP_POW, heat_bounds_pow},
 };
 
-static void emit(Parser *parser, Instruction instruction)
+static void emit(Parser *parser, HeatPostfixStep step)
 {
     HeatPostfix *postfix = parser->postfix;
-    Instruction *end = postfix->program + postfix->length;
-    parser->depth += 1 - instruction.operands;
+    HeatPostfixStep *end = postfix->program + postfix->length;
+    parser->depth += 1 - step.operands;
     parser->deepest = parser->depth > parser->deepest ? parser->depth : parser->deepest;
-    if (instruction.binary && !end[-1].operands && !end[-1].name && !end[-2].operands &&
-        !end[-2].name) {
+    if (step.binary && !end[-1].operands && !end[-1].name && !end[-2].operands && !end[-2].name) {
         const HeatBounds a = heat_bounds_point(end[-2].number);
         const HeatBounds b = heat_bounds_point(end[-1].number);
-        end[-2].number = instruction.binary(&a, &b).lo;
+        end[-2].number = step.binary(&a, &b).lo;
         postfix->length--;
     } else {
-        postfix->program[postfix->length++] = instruction;
+        postfix->program[postfix->length++] = step;
     }
 }
 
-static void emit_binary(Parser *parser, HeatBoundsOperator *bounds)
+static void emit_binary(Parser *parser, HeatOperation operation, HeatBoundsOperator *bounds)
 {
-    emit(parser, (Instruction){.operands = 2, .binary = bounds});
+    emit(parser, (HeatPostfixStep){.operands = 2, .operation = operation, .binary = bounds});
 }
 
 static bool take(Parser *parser, const char *symbol)
@@ -80,16 +73,17 @@ static void parse_operators(Parser *parser, int precedence);
 static void parse_name(Parser *parser, const HeatFormulaName *name)
 {
     if (!take(parser, "(")) {
-        emit(parser, (Instruction){.name = name->variable ? name : NULL, .number = name->constant});
+        emit(parser,
+             (HeatPostfixStep){.name = name->variable ? name : NULL, .number = name->constant});
         return;
     }
     parse_choice(parser);
     if (name->unary) {
-        emit(parser, (Instruction){.operands = 1, .name = name});
+        emit(parser, (HeatPostfixStep){.operands = 1, .operation = name->operation, .name = name});
     }
     while (take(parser, ",")) {
         parse_choice(parser);
-        emit_binary(parser, name->bounds);
+        emit_binary(parser, name->operation, name->bounds);
     }
     take(parser, ")");
 }
@@ -98,8 +92,8 @@ static void parse_operand(Parser *parser)
 {
     if (take(parser, "-")) {
         parse_operators(parser, POWER);
-        emit(parser, (Instruction){.number = -1});
-        emit_binary(parser, heat_bounds_multiply);
+        emit(parser, (HeatPostfixStep){.number = -1});
+        emit_binary(parser, HEAT_OP_MULTIPLY, heat_bounds_multiply);
     } else if (take(parser, "+")) {
         parse_operators(parser, POWER);
     } else if (take(parser, "(")) {
@@ -113,7 +107,7 @@ static void parse_operand(Parser *parser)
         parse_name(parser, heat_formula_name_find(start, (size_t)(parser->next - start)));
     } else {
         char *end = NULL;
-        emit(parser, (Instruction){.number = strtod(parser->next, &end)});
+        emit(parser, (HeatPostfixStep){.number = strtod(parser->next, &end)});
         parser->next = end;
     }
 }
@@ -126,7 +120,7 @@ static void parse_operators(Parser *parser, int precedence)
         const int own = operators[n].precedence;
         if (own >= precedence && take(parser, operators[n].symbol)) {
             parse_operators(parser, own == POWER ? own : own + 1);
-            emit_binary(parser, operators[n].bounds);
+            emit_binary(parser, operators[n].operation, operators[n].bounds);
             n = -1;
         }
     }
@@ -139,7 +133,7 @@ static void parse_choice(Parser *parser)
         parse_choice(parser);
         take(parser, ":");
         parse_choice(parser);
-        emit(parser, (Instruction){.operands = 3});
+        emit(parser, (HeatPostfixStep){.operands = 3, .operation = HEAT_OP_CHOOSE});
     }
 }
 
@@ -148,7 +142,7 @@ HeatPostfix *heat_postfix_create(const char *text, HeatError *error)
     HeatPostfix *postfix = heat_allocate(1, sizeof *postfix, error);
     Parser parser = {text, postfix, 0, 0};
     if (postfix) { /* no character gives more than three instructions */
-        postfix->program = heat_allocate(3 * strlen(text) + 1, sizeof(Instruction), error);
+        postfix->program = heat_allocate(3 * strlen(text) + 1, sizeof(HeatPostfixStep), error);
     }
     if (postfix && postfix->program) {
         const locale_t before = heat_c_locale_enter();
@@ -177,7 +171,7 @@ HeatBounds heat_postfix_run(HeatPostfix *postfix, const double lo[5], const doub
 {
     int depth = 0;
     for (int n = 0; n < postfix->length; n++) {
-        const Instruction *step = &postfix->program[n];
+        const HeatPostfixStep *step = &postfix->program[n];
         depth -= step->operands;
         HeatBounds *top = &postfix->stack[depth++];
         if (step->binary) {

@@ -1,10 +1,12 @@
-/* The bounds of seeded random formulas, against muparser's values. */
+/* The bounds and the programs of seeded random formulas, against muparser's values. */
 #include "base/checksum.h"
 #include "case_support.h"
 #include "io/formula.h"
+#include "io/formula/compile.h"
 #include "io/formula/names.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 static uint64_t pick(uint64_t *seed, int count)
 {
@@ -94,6 +96,69 @@ static void values_lie_within_their_bounds(void **state)
     assert_true(bounded > 30000);
 }
 
+static double run_program(const char *text, double x, double t)
+{
+    HeatError error = {0};
+    HeatExpression expression = {.text = (char *)text};
+    HeatCode code = {0};
+    HeatParts parts = {0};
+    int32_t start = 0;
+    assert_int_equal(heat_formula_check(text, &expression, &error), HEAT_OK);
+    assert_int_equal(heat_code_add(&code, &expression, &parts, &start, &error), HEAT_OK);
+    double columns[3 + HEAT_MOST_PARTS] = {x, 0.3, 0.7};
+    for (int n = 0; n < parts.count; n++) {
+        columns[3 + n] =
+            heat_program_run(code.instructions + parts.starts[n], columns, 1, NAN, NAN);
+    }
+    const double value = heat_program_run(code.instructions + start, columns, 1, t, 1.3);
+    free(code.instructions);
+    return value;
+}
+
+static void programs_give_the_values_of_their_formulas(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    int compared = 0;
+    for (int n = 0; n < 1000; n++) {
+        HeatText text = {0};
+        add_formula(&seed, 1 + n % 3, &text);
+        HeatFormula *formula = create(heat_text_get(&text));
+        const double at[3] = {6 * uniform(&seed) - 3, 0.3, 0.7};
+        const double t = 6 * uniform(&seed) - 3;
+        const double value = formula ? heat_formula_evaluate_with(formula, at, t, 1.3) : NAN;
+        if (isfinite(value)) {
+            const double own = run_program(heat_text_get(&text), at[0], t);
+            if (!(fabs(own - value) <= 1e-9 * (1 + fabs(value)))) {
+                fail_msg("%s is %.17g, not %.17g", heat_text_get(&text), value, own);
+            }
+            compared++;
+        }
+        heat_formula_destroy(formula);
+        heat_text_free(&text);
+    }
+    assert_true(compared > 600);
+}
+
+static void our_functions_agree_with_the_c_library(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    const HeatFormulaName *name;
+    for (int n = 0; (name = heat_formula_name_at(n)); n++) {
+        for (int sample = 0; sample < 2000 && (name->unary || name->binary); sample++) {
+            const double a = (sample % 2 ? -1 : 1) * pow(10, 8.8 * uniform(&seed) - 6);
+            const double b = 20 * uniform(&seed) - 10;
+            const double exact = name->unary ? name->unary(a) : name->binary(a, b);
+            const double own = heat_apply((int)name->operation, a, b);
+            if (isnan(exact) ? !isnan(own)
+                             : !(fabs(own - exact) <= 1e-12 * fabs(exact) + DBL_MIN)) {
+                fail_msg("%s(%.17g, %g) is %.17g, not %.17g", name->name, a, b, exact, own);
+            }
+        }
+    }
+}
+
 static HeatBounds bound_in_time(const char *text, double from, double to)
 {
     HeatFormula *formula = create(text);
@@ -143,6 +208,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_lie_within_their_bounds),
+        cmocka_unit_test(programs_give_the_values_of_their_formulas),
+        cmocka_unit_test(our_functions_agree_with_the_c_library),
         cmocka_unit_test(switches_are_seen_where_they_are_and_nowhere_else),
         cmocka_unit_test(periods_are_found_only_in_what_repeats),
     };

@@ -74,11 +74,14 @@ static HeatStatus read_variable(const HeatBuilder *builder, const HeatKey *key, 
     node->number.uses = key->variables & HEAT_USES_T ? HEAT_USES_T : HEAT_USES_TEMPERATURE;
     for (int n = 0; of && HEAT_VARIABLES[n]; n++) {
         const char name[] = {' ', HEAT_VARIABLES[n], '\0'};
-        if (key->variables & 1U << n && strcmp(of->text, name + 1) == 0) {
+        if (!(key->variables & 1U << n)) {
+            continue;
+        }
+        if (strcmp(of->text, name + 1) == 0) {
             node->number.uses = 1U << n;
             return HEAT_OK;
         }
-        strncat(allowed, name, key->variables & 1U << n ? 2 : 0);
+        memcpy(allowed + strlen(allowed), name, sizeof name);
     }
     return of ? heat_build_refuse(builder, of,
                                   "must be one of%s here, not '%.60s' (t is the time, and T the "

@@ -20,7 +20,7 @@ static cpu_set_t affinity(void)
 static void open_cpu(HeatComm *comm, bool keep_binding, HeatMachine *machine)
 {
     HeatError error = {0};
-    const HeatMachineOptions options = {"CPU", keep_binding};
+    const HeatMachineOptions options = {"CPU", .keep_binding = keep_binding};
     assert_int_equal(heat_machine_open(comm, &options, machine, &error), HEAT_OK);
 }
 

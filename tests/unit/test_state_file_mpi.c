@@ -24,8 +24,23 @@ typedef struct {
     bool lacks_memory, overlapped;
 } Shop;
 
-static const HeatState some_state = {
-    HEAT_NOT_CONVERGED, 5000000000, 0.1, 0.2, 3, 0.4, 5, 0.6, 0.7, 8, 0.9, 1.1, 1.2, {0}, 13, 1.4};
+static const HeatState some_state = {HEAT_NOT_CONVERGED,
+                                     5000000000,
+                                     0.1,
+                                     0.2,
+                                     3,
+                                     0.4,
+                                     5,
+                                     0.6,
+                                     0.7,
+                                     8,
+                                     0.9,
+                                     1.1,
+                                     1.2,
+                                     {0},
+                                     13,
+                                     1.4,
+                                     .tensor = {1, 2, 1.5, {{1.6, 0, 1.7}, {0, 1.8}}}};
 
 static HeatStatus number_cells(void *context, HeatBox part, void *values, HeatError *error)
 {

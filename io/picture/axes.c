@@ -5,14 +5,13 @@ enum {
 };
 
 static const HeatFont title_font = {.height = 26, .weight = 3.4, .ink = {{24, 24, 34}}};
-static const HeatFont note_font = {.height = 15, .weight = 1.8, .ink = {{92, 96, 108}}};
 static const HeatColour faint = {{228, 230, 234}};
 
 static int widest_label(const HeatTicks *ticks)
 {
     double widest = 0;
     for (int n = 0; n < ticks->count; n++) {
-        widest = fmax(widest, heat_font_measure(note_font, ticks->label[n]));
+        widest = fmax(widest, heat_font_measure(HEAT_NOTE_FONT, ticks->label[n]));
     }
     return (int)ceil(widest);
 }
@@ -41,8 +40,8 @@ void heat_axes_draw_side(HeatCanvas *canvas, HeatRectangle frame, int side, cons
         const int y = frame.top + (int)lround((1 - ticks->share[n]) * (frame.height - 1));
         heat_canvas_fill(canvas, (HeatRectangle){side < 0 ? edge - TICK : edge, y, TICK, 1},
                          HEAT_RULE_COLOUR);
-        heat_font_draw(canvas, note_font,
-                       (HeatPoint){edge + side * 2 * TICK, y + note_font.height / 2}, side < 0,
+        heat_font_draw(canvas, HEAT_NOTE_FONT,
+                       (HeatPoint){edge + side * 2 * TICK, y + HEAT_NOTE_FONT.height / 2}, side < 0,
                        ticks->label[n]);
     }
     HeatFont font = HEAT_NAME_FONT;
@@ -56,11 +55,11 @@ void heat_axes_draw_foot(HeatCanvas *canvas, HeatRectangle frame, const HeatTick
                          const char *name)
 {
     const int edge = frame.top + frame.height;
-    const double baseline = edge + 2 * TICK + note_font.height;
+    const double baseline = edge + 2 * TICK + HEAT_NOTE_FONT.height;
     for (int n = 0; n < ticks->count; n++) {
         const int x = frame.left + (int)lround(ticks->share[n] * (frame.width - 1));
         heat_canvas_fill(canvas, (HeatRectangle){x, edge, 1, TICK}, HEAT_RULE_COLOUR);
-        heat_font_draw(canvas, note_font, (HeatPoint){x, baseline}, 0.5, ticks->label[n]);
+        heat_font_draw(canvas, HEAT_NOTE_FONT, (HeatPoint){x, baseline}, 0.5, ticks->label[n]);
     }
     const HeatPoint middle = {frame.left + frame.width / 2.0,
                               baseline + HEAT_GAP + HEAT_NAME_FONT.height};
@@ -86,6 +85,6 @@ void heat_axes_draw_heading(HeatCanvas *canvas, const char *title, const char *c
     font.weight *= shrink;
     HeatPoint at = {HEAT_MARGIN, HEAT_MARGIN + title_font.height};
     heat_font_draw_within(canvas, font, at, room, title);
-    at.y += note_font.height + HEAT_GAP + TICK;
-    heat_font_draw_within(canvas, note_font, at, room, caption);
+    at.y += HEAT_NOTE_FONT.height + HEAT_GAP + TICK;
+    heat_font_draw_within(canvas, HEAT_NOTE_FONT, at, room, caption);
 }

@@ -15,6 +15,7 @@ enum {
 };
 
 #define HEAT_NAME_FONT ((HeatFont){.height = 16, .weight = 2, .ink = {{40, 42, 52}}})
+#define HEAT_NOTE_FONT ((HeatFont){.height = 15, .weight = 1.8, .ink = {{92, 96, 108}}})
 #define HEAT_RULE_COLOUR ((HeatColour){{120, 124, 134}})
 
 /* As many as there is room for, side by side. */

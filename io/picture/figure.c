@@ -5,59 +5,201 @@
 #include "io/picture/plot.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* In pixels. */
 enum {
-    PLOT_WIDTH = 1200, /* of all panels together, before any is stretched */
+    PLOT_WIDTH = HEAT_MAX_SLICE_PIXELS, /* of all panels side by side */
     PLOT_HEIGHT = 640,
     CURVE_HEIGHT = 560,
-    SLENDER = 80, /* a side shorter than this is stretched to STRETCHED */
-    STRETCHED = 200,
+    SLENDER = 90, /* a side shorter than this is stretched to STRETCHED */
+    STRETCHED = 225,
     LEAST_WIDTH = 900,
     PANEL_HEADING = 36,
     BAR_WIDTH = 26,
-    LEAST_BAR_HEIGHT = 240
+    LEAST_BAR_HEIGHT = 240,
+    RING = 7
 };
 
-static const char *const axis_names[] = {"x (m)", "y (m)", "z (m)"};
+/* ---- What to show ---- */
 
-typedef struct {
-    HeatRectangle frame;
-    HeatTicks across, up;
-} Panel;
-
-static HeatValueRange extent_of(const HeatGrid *grid, int axis)
+static void add_planes(const HeatGrid *grid, const int64_t through[3], HeatFigure *figure)
 {
-    const double beyond = heat_grid_rim(grid);
-    const double last = (double)(grid->count[axis] - 1);
-    return heat_range_between(heat_grid_coordinate(grid, axis, -beyond),
-                              heat_grid_coordinate(grid, axis, last + beyond));
+    for (int normal = 2; normal >= (grid->dims == 3 ? 0 : 2); normal--) {
+        figure->slices[figure->count++] =
+            (HeatSlice){.axis = {normal == 0, normal == 2 ? 1 : 2},
+                        .cells = heat_box_slab(heat_grid_box(grid), normal, through[normal],
+                                               through[normal] + 1)};
+    }
 }
 
-HeatFigureLayout heat_figure_lay_out(const HeatGrid *grid)
+/* Slices through an edge of the grid show little but its walls, so the mid-planes join them. */
+void heat_figure_choose_planes(const HeatPicture *picture, HeatFigure *figure)
 {
-    HeatFigureLayout layout = {.panel_count = grid->dims == 3 ? 3 : 1,
-                               .axis = {{0, 1}, {0, 2}, {1, 2}},
-                               .pixels = {{PLOT_WIDTH, CURVE_HEIGHT}}};
-    if (grid->dims == 1) {
-        return layout;
+    const HeatGrid *grid = &picture->problem->grid;
+    int64_t middle[3] = {0};
+    int64_t hottest[3] = {0};
+    int walls = 0;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const double halfway = grid->origin[axis] + heat_grid_length(grid, axis) / 2;
+        middle[axis] =
+            grid->faces[axis] ? heat_grid_cell_of(grid, axis, halfway) : grid->count[axis] / 2;
+        hottest[axis] =
+            picture->hottest ? heat_grid_cell_of(grid, axis, picture->hottest[axis]) : middle[axis];
+        walls += grid->count[axis] > 2 && hottest[axis] % (grid->count[axis] - 1) == 0;
     }
-    double length[3];
-    for (int axis = 0; axis < 3; axis++) {
-        length[axis] = heat_grid_length(grid, axis);
+    add_planes(grid, hottest, figure);
+    if (grid->dims == 3 && picture->hottest && walls > 1) {
+        add_planes(grid, middle, figure);
     }
-    const double wide = grid->dims == 3 ? 2 * length[0] + length[1] : length[0];
-    const double high = grid->dims == 3 ? fmax(length[1], length[2]) : length[1];
-    const double metres_a_pixel = fmax(wide / PLOT_WIDTH, high / PLOT_HEIGHT);
-    for (int panel = 0; panel < layout.panel_count; panel++) {
-        for (int n = 0; n < 2; n++) {
-            const double pixels = round(length[layout.axis[panel][n]] / metres_a_pixel);
-            const bool fits = pixels >= SLENDER;
-            layout.pixels[panel][n] = fits ? (int)pixels : STRETCHED;
-            layout.stretched |= !fits;
+}
+
+static double length_of(const HeatGrid *grid, const HeatSlice *slice, int n)
+{
+    const HeatValueRange extent = heat_slice_extent(grid, slice, n);
+    return extent.hi - extent.lo;
+}
+
+/* As large as its room allows, in its true proportions unless a side would be too short. */
+static void fit_panel(const HeatGrid *grid, HeatFigure *figure, int panel, int width, int height)
+{
+    HeatSlice *slice = &figure->slices[panel];
+    const double lengths[2] = {length_of(grid, slice, 0), length_of(grid, slice, 1)};
+    const double metres_a_pixel = fmax(lengths[0] / width, lengths[1] / height);
+    figure->stretch[panel] = 1;
+    for (int n = 0; n < 2; n++) {
+        const double pixels = lengths[n] / metres_a_pixel;
+        slice->pixels[n] = pixels >= SLENDER ? (int)lround(pixels) : STRETCHED;
+        if (pixels < SLENDER) {
+            figure->stretch[panel] = n ? STRETCHED / pixels : pixels / STRETCHED;
         }
     }
-    return layout;
+}
+
+static bool is_low(const HeatGrid *grid, const HeatSlice *slice)
+{
+    return length_of(grid, slice, 0) > 1.5 * length_of(grid, slice, 1);
+}
+
+/* A flat body has its plan on the left, and its two sections one above the other. */
+void heat_figure_lay_out(const HeatGrid *grid, HeatFigure *figure)
+{
+    if (grid->dims == 1) {
+        figure->slices[0].pixels[0] = PLOT_WIDTH;
+        figure->slices[0].pixels[1] = CURVE_HEIGHT;
+        figure->stretch[0] = 1;
+    } else if (grid->dims == 2) {
+        fit_panel(grid, figure, 0, PLOT_WIDTH, PLOT_HEIGHT);
+    }
+    for (int first = 0; first + 2 < figure->count; first += 3) {
+        const bool is_flat = figure->is_stacked[first + 2] =
+            is_low(grid, &figure->slices[first + 1]) && is_low(grid, &figure->slices[first + 2]);
+        for (int n = 0; n < 3; n++) {
+            const int side = PLOT_WIDTH / (is_flat ? 2 : 3);
+            fit_panel(grid, figure, first + n, side, is_flat && n > 0 ? STRETCHED : side);
+        }
+    }
+}
+
+/* ---- Where it goes ---- */
+
+typedef struct {
+    const char *name;
+    double metres;
+} Unit;
+
+typedef struct {
+    const HeatPicture *picture;
+    const HeatFigure *figure;
+    const HeatGrid *grid;
+    Unit unit;
+    struct {
+        HeatRectangle frame;
+        HeatTicks across, up;
+    } panels[HEAT_MAX_PANELS];
+    HeatRectangle bar;
+    int bottom;
+    HeatTicks isotherms;
+    bool has_outlines;
+} Page;
+
+static Unit unit_of(const HeatGrid *grid)
+{
+    static const Unit units[] = {{"km", 1e3}, {"m", 1}, {"mm", 1e-3}, {"µm", 1e-6}, {"nm", 1e-9}};
+    double longest = 0;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        longest = fmax(longest, heat_grid_length(grid, axis));
+    }
+    int n = longest < 1e4;
+    while (n + 1 < HEAT_LENGTH(units) && longest < 0.9 * units[n].metres) {
+        n++;
+    }
+    return units[n];
+}
+
+static HeatValueRange extent_in_units(const Page *page, const HeatSlice *slice, int n)
+{
+    const HeatValueRange extent = heat_slice_extent(page->grid, slice, n);
+    return (HeatValueRange){extent.lo / page->unit.metres, extent.hi / page->unit.metres};
+}
+
+/* Three panels make a row, and hang from one line. */
+static void place_panels(Page *page, HeatValueRange temperatures)
+{
+    const int heading = page->grid->dims == 3 ? PANEL_HEADING : 0;
+    page->bar = (HeatRectangle){0, HEAT_HEADING + heading, BAR_WIDTH, LEAST_BAR_HEIGHT};
+    page->bottom = HEAT_HEADING;
+    int top = 0;
+    int left = 0;
+    for (int n = 0; n < page->figure->count; n++) {
+        const HeatSlice *slice = &page->figure->slices[n];
+        const int height = slice->pixels[1];
+        const HeatValueRange up =
+            page->grid->dims == 1 ? temperatures : extent_in_units(page, slice, 1);
+        page->panels[n].across =
+            heat_axes_ticks_across(extent_in_units(page, slice, 0), slice->pixels[0]);
+        page->panels[n].up = heat_ticks_choose(up, height / HEAT_TICKS_APART + 1);
+        HeatRectangle *frame = &page->panels[n].frame;
+        if (n % 3 == 0) {
+            top = page->bottom + heading;
+            left = HEAT_MARGIN;
+        }
+        *frame = (HeatRectangle){left + heat_axes_side_room(&page->panels[n].up), top,
+                                 slice->pixels[0], height};
+        if (page->figure->is_stacked[n]) {
+            const HeatRectangle above = page->panels[n - 1].frame;
+            frame->left = above.left;
+            frame->top = above.top + above.height + HEAT_FOOT + heading;
+        }
+        left = frame->left + frame->width + HEAT_MARGIN;
+        page->bar.left = (int)heat_most(page->bar.left, left);
+        page->bottom = (int)heat_most(page->bottom, frame->top + height + HEAT_FOOT);
+        if (n < 3) {
+            page->bar.height =
+                (int)heat_most(page->bar.height, frame->top + height - page->bar.top);
+        }
+    }
+    page->bottom = (int)heat_most(page->bottom, page->bar.top + page->bar.height + HEAT_MARGIN);
+}
+
+/* ---- Drawing it ---- */
+
+typedef struct {
+    char chars[96];
+} Name;
+
+static Name name_axis(const Page *page, int axis)
+{
+    const char *role = !heat_grid_is_round(page->grid) ? "" : axis == 0 ? "Radius " : "Axis ";
+    Name name;
+    snprintf(name.chars, sizeof name.chars, "%s%c (%s)", role, 'x' + axis, page->unit.name);
+    return name;
+}
+
+/* A case that does not say so may still mean degrees Celsius, so kelvin goes unnamed. */
+static const char *name_temperature(const HeatCase *problem)
+{
+    return problem->absolute_zero != 0 ? "Temperature (°C)" : "Temperature";
 }
 
 static void draw_frame(HeatCanvas *canvas, HeatRectangle frame)
@@ -68,43 +210,75 @@ static void draw_frame(HeatCanvas *canvas, HeatRectangle frame)
     heat_canvas_fill(canvas, frame, HEAT_WHITE);
 }
 
-static void draw_curve(HeatCanvas *canvas, const Panel *panel, const HeatGrid *grid,
-                       const HeatSlice *slice)
+static void draw_ring(HeatCanvas *canvas, const Page *page, int panel)
 {
-    const HeatRectangle frame = panel->frame;
-    heat_axes_draw_rules(canvas, frame, &panel->up);
-    heat_plot_curve(canvas, frame, grid, slice);
-    heat_axes_draw_side(canvas, frame, -1, &panel->up, "Temperature");
-}
-
-static void draw_map(HeatCanvas *canvas, const Panel *panel, const HeatGrid *grid,
-                     const HeatSlice *slice, const HeatTicks *isotherms)
-{
-    const HeatRectangle frame = panel->frame;
-    draw_frame(canvas, frame);
-    heat_plot_map(canvas, frame, grid, slice, isotherms);
-    heat_axes_draw_side(canvas, frame, -1, &panel->up, axis_names[slice->axis[1]]);
-    if (grid->dims == 3) {
-        const int normal = 3 - slice->axis[0] - slice->axis[1];
-        HeatText name = {0};
-        heat_text_add(&name, "%c = %.4g m", axis_names[normal][0],
-                      heat_grid_coordinate(grid, normal, (double)slice->cells.lo[normal]));
-        heat_font_draw(canvas, HEAT_NAME_FONT,
-                       (HeatPoint){frame.left + frame.width / 2.0, frame.top - HEAT_GAP}, 0.5,
-                       heat_text_get(&name));
-        heat_text_free(&name);
+    const HeatSlice *slice = &page->figure->slices[panel];
+    const HeatRectangle frame = page->panels[panel].frame;
+    double shares[2];
+    for (int n = 0; n < 2; n++) {
+        shares[n] = heat_range_share(heat_slice_extent(page->grid, slice, n),
+                                     page->picture->hottest[slice->axis[n]]);
+    }
+    const HeatPoint centre = {frame.left + shares[0] * frame.width,
+                              frame.top + (1 - shares[1]) * frame.height};
+    HeatPoint last = {centre.x + RING, centre.y};
+    for (int n = 1; n <= 16; n++) {
+        const HeatPoint next = {centre.x + RING * cos(n * M_PI / 8),
+                                centre.y + RING * sin(n * M_PI / 8)};
+        heat_canvas_line(canvas, last, next, 1.5, HEAT_NAME_FONT.ink);
+        last = next;
     }
 }
 
-static void write_caption(HeatText *text, const HeatPicture *picture,
-                          const HeatFigureLayout *layout)
+static void write_stretch(HeatText *text, const Page *page, int panel)
 {
-    const HeatGrid *grid = &picture->problem->grid;
+    const double stretch = page->figure->stretch[panel];
+    const double times = fmax(stretch, 1 / stretch);
+    if (stretch != 1) {
+        heat_text_add(text, ", %c stretched ", 'x' + page->figure->slices[panel].axis[stretch > 1]);
+        heat_text_add(text, times < 10 || times > 1e6 ? "%.2g ×" : "%.0f ×", times);
+    }
+}
+
+static void draw_map(HeatCanvas *canvas, Page *page, int panel)
+{
+    const HeatSlice *slice = &page->figure->slices[panel];
+    const HeatRectangle frame = page->panels[panel].frame;
+    draw_frame(canvas, frame);
+    page->has_outlines |= heat_plot_map(canvas, frame, page->grid, slice, &page->isotherms);
+    heat_axes_draw_side(canvas, frame, -1, &page->panels[panel].up,
+                        name_axis(page, slice->axis[1]).chars);
+    if (page->grid->dims < 3) {
+        return;
+    }
+    const int normal = 3 - slice->axis[0] - slice->axis[1];
+    const double at = heat_grid_coordinate(page->grid, normal, (double)slice->cells.lo[normal]);
+    const bool is_zero = fabs(at) < 1e-12 * heat_grid_length(page->grid, normal);
+    HeatText name = {0};
+    heat_text_add(&name, "%c = %.4g %s", 'x' + normal, is_zero ? 0 : at / page->unit.metres,
+                  page->unit.name);
+    write_stretch(&name, page, panel);
+    heat_font_draw(canvas, HEAT_NAME_FONT,
+                   (HeatPoint){frame.left + frame.width / 2.0, frame.top - HEAT_GAP}, 0.5,
+                   heat_text_get(&name));
+    heat_text_free(&name);
+    if (panel < 3 && page->picture->hottest) {
+        draw_ring(canvas, page, panel);
+    }
+}
+
+static void write_caption(HeatText *text, const Page *page)
+{
+    const HeatPicture *picture = page->picture;
+    const HeatGrid *grid = page->grid;
     const HeatState *state = picture->state;
     for (int axis = 0; axis < grid->dims; axis++) {
         heat_text_add(text, "%s%" PRId64, axis ? " × " : "", grid->count[axis]);
     }
     heat_text_add(text, grid->type == HEAT_GRID_NODES ? " nodes" : " cells");
+    if (heat_grid_is_round(grid)) {
+        heat_text_add(text, ", %s", heat_grid_coordinates_name(grid));
+    }
     if (state && !heat_case_is_steady(picture->problem)) {
         heat_text_add(text, "  ·  t = %.6g s", state->time);
     } else if (state && state->outcome == HEAT_CONVERGED) {
@@ -117,70 +291,76 @@ static void write_caption(HeatText *text, const HeatPicture *picture,
     } else {
         heat_text_add(text, "  ·  from %.5g to %.5g", picture->min, picture->max);
     }
-    heat_text_add(text, "%s", layout->stretched ? "  ·  not to scale" : "");
+    if (grid->dims == 2 && page->figure->stretch[0] != 1) {
+        heat_text_add(text, "  ·  not to scale");
+        write_stretch(text, page, 0);
+    }
 }
 
-static void draw_heading(HeatCanvas *canvas, const HeatPicture *picture,
-                         const HeatFigureLayout *layout)
+/* The key to the lines, at the foot of the page. */
+static void write_key(HeatText *text, const Page *page)
 {
-    const char *title = *picture->problem->title ? picture->problem->title : "Temperature";
+    if (page->grid->dims == 3) {
+        heat_text_add(text, "Slices through the %s%s. ",
+                      page->picture->hottest ? "hottest cell, which is ringed" : "middle",
+                      page->figure->count > 3 ? "; below them, through the middle" : "");
+        bool is_stretched = false;
+        for (int n = 0; n < page->figure->count; n++) {
+            is_stretched |= page->figure->stretch[n] != 1;
+        }
+        heat_text_add(text, "%s", is_stretched ? "A stretched one is not to scale. " : "");
+    }
+    heat_text_add(text, "%s", page->has_outlines ? "Green lines part materials." : "");
+}
+
+static void draw_words(HeatCanvas *canvas, const Page *page)
+{
+    const char *title = page->picture->problem->title;
     HeatText caption = {0};
-    write_caption(&caption, picture, layout);
-    heat_axes_draw_heading(canvas, title, heat_text_get(&caption));
+    HeatText key = {0};
+    write_caption(&caption, page);
+    write_key(&key, page);
+    heat_axes_draw_heading(canvas, *title ? title : "Temperature", heat_text_get(&caption));
+    heat_font_draw(canvas, HEAT_NOTE_FONT, (HeatPoint){HEAT_MARGIN, page->bottom + HEAT_GAP / 2.0},
+                   0, heat_text_get(&key));
     heat_text_free(&caption);
+    heat_text_free(&key);
 }
 
-/* Sets the panels side by side, standing on one line. Returns the place of the colour bar. */
-static HeatRectangle place_panels(const HeatGrid *grid, const HeatFigureLayout *layout,
-                                  HeatValueRange temperatures, Panel *panels)
-{
-    HeatRectangle bar = {HEAT_MARGIN, HEAT_HEADING + (grid->dims == 3 ? PANEL_HEADING : 0),
-                         BAR_WIDTH, LEAST_BAR_HEIGHT};
-    for (int n = 0; n < layout->panel_count; n++) {
-        bar.height = (int)heat_most(bar.height, layout->pixels[n][1]);
-    }
-    for (int n = 0; n < layout->panel_count; n++) {
-        const int width = layout->pixels[n][0];
-        const int height = layout->pixels[n][1];
-        const HeatValueRange up =
-            grid->dims == 1 ? temperatures : extent_of(grid, layout->axis[n][1]);
-        panels[n].across = heat_axes_ticks_across(extent_of(grid, layout->axis[n][0]), width);
-        panels[n].up = heat_ticks_choose(up, height / HEAT_TICKS_APART + 1);
-        panels[n].frame = (HeatRectangle){bar.left + heat_axes_side_room(&panels[n].up),
-                                          bar.top + bar.height - height, width, height};
-        bar.left = panels[n].frame.left + width + HEAT_MARGIN;
-    }
-    return bar;
-}
-
-HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigureLayout *layout,
-                            const HeatSlice *slices, HeatCanvas *canvas, HeatError *error)
+HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigure *figure,
+                            HeatCanvas *canvas, HeatError *error)
 {
     const HeatGrid *grid = &picture->problem->grid;
     const HeatValueRange temperatures = heat_range_between(picture->min, picture->max);
-    Panel panels[3];
-    const HeatRectangle bar = place_panels(grid, layout, temperatures, panels);
-    const HeatTicks marks = heat_ticks_choose(temperatures, bar.height / 40);
-    const HeatTicks isotherms = heat_ticks_choose(temperatures, HEAT_MAX_TICKS);
+    const char *quantity = name_temperature(picture->problem);
+    Page page = {picture, figure, grid, unit_of(grid),
+                 .isotherms = heat_ticks_choose(temperatures, HEAT_MAX_TICKS)};
+    place_panels(&page, temperatures);
+    const HeatTicks marks = heat_ticks_choose(temperatures, page.bar.height / 40);
     const int width =
-        bar.left +
-        (grid->dims > 1 ? bar.width + heat_axes_side_room(&marks) + HEAT_MARGIN : HEAT_GAP);
+        page.bar.left +
+        (grid->dims > 1 ? BAR_WIDTH + heat_axes_side_room(&marks) + HEAT_MARGIN : HEAT_GAP);
+    const bool has_key =
+        grid->dims == 3 || (grid->dims == 2 && picture->problem->material_count > 1);
     HEAT_TRY(heat_canvas_create(canvas, (int)heat_most(width, LEAST_WIDTH),
-                                bar.top + bar.height + HEAT_FOOT, error));
-    draw_heading(canvas, picture, layout);
-    for (int n = 0; n < layout->panel_count; n++) {
+                                page.bottom + (has_key ? HEAT_MARGIN : 0), error));
+    for (int n = 0; n < figure->count; n++) {
+        const HeatRectangle frame = page.panels[n].frame;
         if (grid->dims == 1) {
-            draw_curve(canvas, &panels[n], grid, &slices[n]);
+            heat_axes_draw_rules(canvas, frame, &page.panels[n].up);
+            heat_plot_curve(canvas, frame, grid, &figure->slices[n]);
+            heat_axes_draw_side(canvas, frame, -1, &page.panels[n].up, quantity);
         } else {
-            draw_map(canvas, &panels[n], grid, &slices[n], &isotherms);
+            draw_map(canvas, &page, n);
         }
-        heat_axes_draw_foot(canvas, panels[n].frame, &panels[n].across,
-                            axis_names[slices[n].axis[0]]);
+        heat_axes_draw_foot(canvas, frame, &page.panels[n].across,
+                            name_axis(&page, figure->slices[n].axis[0]).chars);
     }
     if (grid->dims > 1) {
-        draw_frame(canvas, bar);
-        heat_plot_bar(canvas, bar, &isotherms);
-        heat_axes_draw_side(canvas, bar, 1, &marks, "Temperature");
+        draw_frame(canvas, page.bar);
+        heat_plot_bar(canvas, page.bar, &page.isotherms);
+        heat_axes_draw_side(canvas, page.bar, 1, &marks, quantity);
     }
+    draw_words(canvas, &page);
     return HEAT_OK;
 }

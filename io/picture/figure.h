@@ -4,17 +4,25 @@
 
 #include "io/picture/slice.h"
 
+enum {
+    HEAT_MAX_PANELS = 6
+};
+
 typedef struct {
-    int panel_count;
-    int axis[3][2];   /* of each panel: across and up */
-    int pixels[3][2]; /* its width and height */
-    bool stretched;   /* the grid is too slender to show in its true proportions */
-} HeatFigureLayout;
+    int count; /* 1; or in 3D, 3 for each point that they pass through */
+    HeatSlice slices[HEAT_MAX_PANELS];
+    double stretch[HEAT_MAX_PANELS];  /* of up over across: 1, unless it is too slender to see */
+    bool is_stacked[HEAT_MAX_PANELS]; /* it stands below the one before, and not beside it */
+} HeatFigure;
 
-HeatFigureLayout heat_figure_lay_out(const HeatGrid *grid);
+/* Gives each slice its axes and cells. */
+void heat_figure_choose_planes(const HeatPicture *picture, HeatFigure *figure);
 
-/* Creates the canvas and draws on it, from a slice for each panel. */
-HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigureLayout *layout,
-                            const HeatSlice *slices, HeatCanvas *canvas, HeatError *error);
+/* Gives each its pixels. */
+void heat_figure_lay_out(const HeatGrid *grid, HeatFigure *figure);
+
+/* Creates the canvas and draws on it, once the slices are taken. */
+HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigure *figure,
+                            HeatCanvas *canvas, HeatError *error);
 
 #endif

@@ -4,52 +4,63 @@ enum {
     FLAT_CELL_PIXELS = 16 /* cells this large are drawn as they are, not blended */
 };
 
-/* Sample n lies `first + n * step` pixels from the frame's low edge. */
+static const HeatColour outline_ink = {{0, 190, 180}};
+static const double MOST_OUTLINE = 0.08; /* of the pixels: more stay faint, to show the field */
+static const double FAINT = 0.3;
+
+/* Where a column or a row of pixels lies among the samples. */
 typedef struct {
-    double first, step;
-} Spacing;
+    int own, other; /* the sample that it is in, and the next on its side of that one's centre */
+    double share;   /* of the way from the one's centre to the other's */
+    double apart;   /* in pixels, those centres */
+} Seat;
 
 /* A value, and how much it changes over a pixel. */
 typedef struct {
     double value, slope;
 } Shade;
 
-static Spacing spacing_of(const HeatGrid *grid, const HeatSlice *slice, int n, int pixels)
+static double edge_of(const HeatGrid *grid, const HeatSlice *slice, int n, int sample)
 {
-    const bool nodes = grid->type == HEAT_GRID_NODES;
-    const double cell = pixels / fmax((double)(grid->count[slice->axis[n]] - nodes), 1);
-    const double stride = (double)slice->stride[n];
-    return (Spacing){cell * (stride - nodes) / 2, cell * stride};
+    return heat_slice_place(grid, slice, n, (double)slice->first[n][sample] - 0.5);
 }
 
-static double sample(const HeatSlice *slice, double i, double j)
+static double centre_of(const HeatGrid *grid, const HeatSlice *slice, int n, int sample)
 {
-    return slice
-        ->values[heat_least(heat_most((int64_t)j, 0), slice->count[1] - 1) * slice->count[0] +
-                 heat_least(heat_most((int64_t)i, 0), slice->count[0] - 1)];
+    return (edge_of(grid, slice, n, sample) + edge_of(grid, slice, n, sample + 1)) / 2;
 }
 
-/* Bilinear between the samples around `at`. The nearest stands in for one in the surroundings. */
-static Shade shade_at(const HeatSlice *slice, HeatPoint at, HeatPoint step)
+static void seat_pixels(const HeatGrid *grid, const HeatSlice *slice, int n, Seat *seats)
 {
-    const double nearest = sample(slice, round(at.x), round(at.y));
-    if (isnan(nearest) || fmin(step.x, step.y) >= FLAT_CELL_PIXELS) {
-        return (Shade){nearest, 0};
-    }
-    const HeatPoint low = {floor(at.x), floor(at.y)};
-    double corner[2][2];
-    for (int j = 0; j < 2; j++) {
-        for (int i = 0; i < 2; i++) {
-            const double value = sample(slice, low.x + i, low.y + j);
-            corner[j][i] = isnan(value) ? nearest : value;
+    const int last = slice->count[n] - 1;
+    for (int pixel = 0, own = 0; pixel < slice->pixels[n]; pixel++) {
+        while (own < last && edge_of(grid, slice, n, own + 1) <= pixel + 0.5) {
+            own++;
         }
+        const double centre = centre_of(grid, slice, n, own);
+        const int other =
+            (int)(pixel + 0.5 < centre ? heat_most(own - 1, 0) : heat_least(own + 1, last));
+        const double apart =
+            other == own ? INFINITY : fabs(centre_of(grid, slice, n, other) - centre);
+        seats[pixel] = (Seat){own, other, fabs(pixel + 0.5 - centre) / apart, apart};
     }
-    const double rise[2] = {corner[0][1] - corner[0][0], corner[1][1] - corner[1][0]};
-    const double below = corner[0][0] + (at.x - low.x) * rise[0];
-    const double above = corner[1][0] + (at.x - low.x) * rise[1];
-    const double up = at.y - low.y;
-    return (Shade){below + up * (above - below),
-                   hypot((rise[0] + up * (rise[1] - rise[0])) / step.x, (above - below) / step.y)};
+}
+
+/* Bilinear between four samples. The field is taken to be flat towards one in the surroundings. */
+static Shade shade_at(const HeatSlice *slice, Seat x, Seat y)
+{
+    const float *row = slice->values + (ptrdiff_t)y.own * slice->count[0];
+    const float *next = slice->values + (ptrdiff_t)y.other * slice->count[0];
+    const double own = row[x.own];
+    const double across = row[x.other] - own;
+    const double up = next[x.own] - own;
+    const double twist = next[x.other] - own - across - up;
+    const double terms[3] = {isnan(across) ? 0 : across, isnan(up) ? 0 : up,
+                             isnan(twist) ? 0 : twist};
+    const double slopes[2] = {(terms[0] + y.share * terms[2]) / x.apart,
+                              (terms[1] + x.share * terms[2]) / y.apart};
+    return (Shade){own + x.share * terms[0] + y.share * (terms[1] + x.share * terms[2]),
+                   sqrt(slopes[0] * slopes[0] + slopes[1] * slopes[1])};
 }
 
 /* How much of a pixel an isotherm covers. They fade where they would crowd, and there are none on a
@@ -75,22 +86,57 @@ static void paint(HeatCanvas *canvas, HeatRectangle area, const HeatColour *pale
     }
 }
 
-void heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid,
+static bool are_parted(const HeatSlice *slice, int sample, int other)
+{
+    const int kinds[2] = {slice->kinds[sample], slice->kinds[other]};
+    return kinds[0] != kinds[1] && heat_most(kinds[0], kinds[1]) < HEAT_SLICE_OUTSIDE;
+}
+
+/* Tints the pixels that lie beside another material. Returns their share of the map. */
+static double outline(HeatCanvas *canvas, HeatRectangle frame, const HeatSlice *slice,
+                      const Seat *columns, const Seat *rows, double strength)
+{
+    const int width = slice->count[0];
+    int count = 0;
+    for (int y = 0; y < frame.height; y++) {
+        HeatColour *pixels = canvas->pixels + frame.left +
+                             (ptrdiff_t)(frame.top + frame.height - 1 - y) * canvas->width;
+        for (int x = 0; x < frame.width; x++) {
+            const int own = rows[y].own * width + columns[x].own;
+            if (are_parted(slice, own, rows[y].own * width + columns[x - (x > 0)].own) ||
+                are_parted(slice, own, rows[y - (y > 0)].own * width + columns[x].own)) {
+                pixels[x] = heat_colour_mix(pixels[x], outline_ink, strength);
+                count++;
+            }
+        }
+    }
+    return (double)count / frame.width / frame.height;
+}
+
+bool heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid,
                    const HeatSlice *slice, const HeatTicks *isotherms)
 {
     HeatColour palette[HEAT_PALETTE_SIZE];
     heat_palette_fill(palette);
-    const Spacing across = spacing_of(grid, slice, 0, frame.width);
-    const Spacing up = spacing_of(grid, slice, 1, frame.height);
+    Seat columns[HEAT_MAX_SLICE_PIXELS] = {0};
+    Seat rows[HEAT_MAX_SLICE_PIXELS] = {0};
+    seat_pixels(grid, slice, 0, columns);
+    seat_pixels(grid, slice, 1, rows);
+    const bool is_flat = frame.width >= FLAT_CELL_PIXELS * slice->count[0] &&
+                         frame.height >= FLAT_CELL_PIXELS * slice->count[1];
     for (int y = 0; y < frame.height; y++) {
         for (int x = 0; x < frame.width; x++) {
-            const HeatPoint at = {(x + 0.5 - across.first) / across.step,
-                                  (y + 0.5 - up.first) / up.step};
+            const Shade flat = {slice->values[rows[y].own * slice->count[0] + columns[x].own], 0};
             const HeatRectangle pixel = {frame.left + x, frame.top + frame.height - 1 - y, 1, 1};
-            paint(canvas, pixel, palette, shade_at(slice, at, (HeatPoint){across.step, up.step}),
+            paint(canvas, pixel, palette, is_flat ? flat : shade_at(slice, columns[x], rows[y]),
                   isotherms);
         }
     }
+    const double share = outline(canvas, frame, slice, columns, rows, FAINT);
+    if (share > 0 && share < MOST_OUTLINE) {
+        outline(canvas, frame, slice, columns, rows, 1);
+    }
+    return share > 0;
 }
 
 void heat_plot_bar(HeatCanvas *canvas, HeatRectangle frame, const HeatTicks *isotherms)
@@ -108,18 +154,27 @@ void heat_plot_curve(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *gr
                      const HeatSlice *slice)
 {
     const HeatColour ink = {{184, 40, 84}};
-    const Spacing across = spacing_of(grid, slice, 0, frame.width);
+    const bool has_dots = frame.width > FLAT_CELL_PIXELS * slice->count[0];
     const double bottom = frame.top + frame.height;
     const double width = 3.5;
+    int changes = 0;
+    for (int n = 1; n < slice->count[0]; n++) {
+        changes += are_parted(slice, n, n - 1);
+    }
+    for (int n = 1; n < slice->count[0] && changes < MOST_OUTLINE * frame.width; n++) {
+        const int x = frame.left + (int)edge_of(grid, slice, 0, n);
+        const bool differs = are_parted(slice, n, n - 1);
+        heat_canvas_fill(canvas, (HeatRectangle){x, frame.top, differs, frame.height}, outline_ink);
+    }
     HeatPoint last = {NAN, NAN};
     for (int n = 0; n < slice->count[0]; n++) {
-        const double x = frame.left + fmin(across.first + n * across.step, frame.width);
+        const double x = frame.left + centre_of(grid, slice, 0, n);
         const HeatPoint low = {x, bottom - (double)slice->values[n] * frame.height};
         const HeatPoint high = {x,
                                 bottom - (double)slice->values[slice->count[0] + n] * frame.height};
         const HeatPoint middle = {x, (low.y + high.y) / 2};
         if (!isnan(middle.y)) {
-            heat_canvas_line(canvas, low, high, across.step > FLAT_CELL_PIXELS ? 10 : width, ink);
+            heat_canvas_line(canvas, low, high, has_dots ? 10 : width, ink);
             heat_canvas_line(canvas, isnan(last.y) ? middle : last, middle, width, ink);
         }
         last = middle;

@@ -4,8 +4,9 @@
 
 #include "io/picture/slice.h"
 
-/* Colours, with an isotherm at each tick. Surroundings stay white. */
-void heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid,
+/* Colours, with an isotherm at each tick. Surroundings stay white. Returns whether it outlined
+ * any material. */
+bool heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid,
                    const HeatSlice *slice, const HeatTicks *isotherms);
 
 void heat_plot_bar(HeatCanvas *canvas, HeatRectangle frame, const HeatTicks *isotherms);

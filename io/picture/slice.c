@@ -11,28 +11,122 @@ enum {
 };
 
 /* For a plane: the sum of the levels, and their number. For a line: how far the greatest lies above
- * -1, and the least below LEVELS + 1. Either way, zeros mean that there was none. */
-typedef int64_t Tally[2];
+ * -1, and the least below LEVELS + 1. Either way, zeros mean that there was none. Last
+ * comes the kind, which one rank alone gives. */
+typedef int64_t Tally[3];
 
 static bool is_line(const HeatPicture *picture)
 {
     return picture->problem->grid.dims == 1;
 }
 
-static void tally_row(const double *values, int64_t from, int64_t to, int64_t stride,
-                      HeatValueRange range, bool line, Tally *tallies)
+HeatValueRange heat_slice_extent(const HeatGrid *grid, const HeatSlice *slice, int n)
 {
-    const double gain = LEVELS / (range.hi / 2 - range.lo / 2);
-    for (int64_t i = from; i < to;) {
-        int64_t *tally = tallies[i / stride];
-        for (const int64_t end = heat_least((i / stride + 1) * stride, to); i < end; i++) {
-            const double exact = (values[i - from] / 2 - range.lo / 2) * gain;
-            if (isnan(exact)) {
-                continue;
+    const int axis = slice->axis[n];
+    const double rim = heat_grid_rim(grid);
+    return heat_range_between(
+        heat_grid_coordinate(grid, axis, (double)slice->cells.lo[axis] - rim),
+        heat_grid_coordinate(grid, axis, (double)slice->cells.hi[axis] - 1 + rim));
+}
+
+double heat_slice_place(const HeatGrid *grid, const HeatSlice *slice, int n, double index)
+{
+    return slice->pixels[n] * heat_range_share(heat_slice_extent(grid, slice, n),
+                                               heat_grid_coordinate(grid, slice->axis[n], index));
+}
+
+HeatStatus heat_slice_crop(HeatComm *comm, const HeatPicture *picture, HeatSlice *slice,
+                           HeatError *error)
+{
+    const HeatBox mine = heat_box_intersect(slice->cells, picture->box);
+    const HeatSource source = picture->temperature;
+    double reach[2][3] = {{-INFINITY, -INFINITY, -INFINITY}}; /* minus the low ends, and the high */
+    double *values = heat_allocate(PART_CELLS, sizeof *values, error);
+    for (int64_t n = 0; values && n < heat_stream_part_count(mine, PART_CELLS); n++) {
+        const HeatBox part = heat_stream_part(mine, PART_CELLS, n);
+        if (source.read(source.context, part, values, error) != HEAT_OK) {
+            break;
+        }
+        const double *value = values;
+        HEAT_FOR_CELLS (part, i, j, k) {
+            const double cell[3] = {(double)i, (double)j, (double)k};
+            for (int axis = isnan(*value++) ? 3 : 0; axis < 3; axis++) {
+                reach[0][axis] = fmax(reach[0][axis], -cell[axis]);
+                reach[1][axis] = fmax(reach[1][axis], cell[axis] + 1);
             }
-            const int64_t level = exact > LEVELS ? LEVELS : (int64_t)(exact > 0 ? exact : 0);
-            tally[0] = line ? heat_most(tally[0], level + 1) : tally[0] + level;
-            tally[1] = line ? heat_most(tally[1], LEVELS + 1 - level) : tally[1] + 1;
+        }
+    }
+    free(values);
+    heat_comm_max(comm, (double *)reach, 6);
+    for (int axis = 0; axis < 3 && reach[1][0] > 0; axis++) {
+        slice->cells =
+            heat_box_slab(slice->cells, axis, (int64_t)-reach[0][axis], (int64_t)reach[1][axis]);
+    }
+    return heat_comm_agree(comm, error);
+}
+
+static void group_cells(const HeatGrid *grid, HeatSlice *slice, int n)
+{
+    const int axis = slice->axis[n];
+    const HeatValueRange extent = heat_slice_extent(grid, slice, n);
+    int64_t *first = slice->first[n];
+    int count = 1;
+    first[0] = slice->cells.lo[axis];
+    for (int pixel = 1; pixel < slice->pixels[n]; pixel++) {
+        const double edge = extent.lo + (extent.hi - extent.lo) * pixel / slice->pixels[n];
+        const double cell = ceil(heat_grid_cells_to(grid, axis, 0, edge));
+        if (cell > (double)first[count - 1] && cell < (double)slice->cells.hi[axis]) {
+            first[count++] = (int64_t)cell;
+        }
+    }
+    first[count] = slice->cells.hi[axis];
+    slice->count[n] = count;
+}
+
+/* The sample that holds a cell; `from` is that one or an earlier. */
+static int sample_of(const HeatSlice *slice, int n, int from, int64_t cell)
+{
+    while (slice->first[n][from + 1] <= cell) {
+        from++;
+    }
+    return from;
+}
+
+static bool is_middle(const HeatSlice *slice, int n, int sample, int64_t cell)
+{
+    return cell == (slice->first[n][sample] + slice->first[n][sample + 1]) / 2;
+}
+
+static void tally_value(Tally tally, double exact, bool line)
+{
+    if (!isnan(exact)) {
+        const int64_t level = exact > LEVELS ? LEVELS : (int64_t)(exact > 0 ? exact : 0);
+        tally[0] = line ? heat_most(tally[0], level + 1) : tally[0] + level;
+        tally[1] = line ? heat_most(tally[1], LEVELS + 1 - level) : tally[1] + 1;
+    }
+}
+
+static void tally_part(const HeatPicture *picture, const HeatSlice *slice, HeatBox part,
+                       const double *values, const uint8_t *kinds, Tally *tallies)
+{
+    const HeatValueRange range = heat_range_between(picture->min, picture->max);
+    const double gain = LEVELS / (range.hi / 2 - range.lo / 2);
+    const bool line = is_line(picture);
+    const int across = slice->axis[0];
+    const int up = slice->axis[1];
+    const int first_column = sample_of(slice, 0, 0, part.lo[across]);
+    int row = 0;
+    for (int64_t j = part.lo[up]; j < part.hi[up]; j++) {
+        row = sample_of(slice, 1, row, j);
+        const bool gives_kinds = picture->kinds.read && is_middle(slice, 1, row, j);
+        int column = first_column;
+        for (int64_t i = part.lo[across]; i < part.hi[across]; i++, values++, kinds++) {
+            column += slice->first[0][column + 1] == i;
+            int64_t *tally = tallies[row * slice->count[0] + column];
+            tally_value(tally, (*values / 2 - range.lo / 2) * gain, line);
+            if (gives_kinds && is_middle(slice, 0, column, i)) {
+                tally[2] = *kinds < picture->problem->material_count ? *kinds : HEAT_SLICE_OUTSIDE;
+            }
         }
     }
 }
@@ -41,23 +135,20 @@ static void tally_mine(const HeatPicture *picture, const HeatSlice *slice, Tally
                        HeatError *error)
 {
     const HeatBox mine = heat_box_intersect(slice->cells, picture->box);
-    const HeatValueRange range = heat_range_between(picture->min, picture->max);
-    const HeatSource source = picture->temperature;
-    const int across = slice->axis[0];
-    const int up = slice->axis[1];
+    const HeatSource temperature = picture->temperature;
     double *values = heat_allocate(PART_CELLS, sizeof *values, error);
-    for (int64_t n = 0; values && n < heat_stream_part_count(mine, PART_CELLS); n++) {
+    uint8_t *kinds = heat_allocate(PART_CELLS, 1, error);
+    for (int64_t n = 0; values && kinds && n < heat_stream_part_count(mine, PART_CELLS); n++) {
         const HeatBox part = heat_stream_part(mine, PART_CELLS, n);
-        if (source.read(source.context, part, values, error) != HEAT_OK) {
+        if (temperature.read(temperature.context, part, values, error) ||
+            (picture->kinds.read &&
+             picture->kinds.read(picture->kinds.context, part, kinds, error))) {
             break;
         }
-        for (int64_t j = part.lo[up]; j < part.hi[up]; j++) {
-            tally_row(values + (j - part.lo[up]) * heat_box_extent(part, across), part.lo[across],
-                      part.hi[across], slice->stride[0], range, is_line(picture),
-                      tallies + j / slice->stride[1] * slice->count[0]);
-        }
+        tally_part(picture, slice, part, values, kinds, tallies);
     }
     free(values);
+    free(kinds);
 }
 
 /* In pieces, so that MPI needs no large buffer of its own. */
@@ -66,7 +157,7 @@ static void combine(HeatComm *comm, Tally *tallies, int count, MPI_Op operation)
     for (int first = 0; first < count; first += TALLIES_AT_ONCE) {
         void *piece = tallies + first;
         MPI_Reduce(comm->rank == 0 ? MPI_IN_PLACE : piece, comm->rank == 0 ? piece : NULL,
-                   2 * (int)heat_least(TALLIES_AT_ONCE, count - first), MPI_INT64_T, operation, 0,
+                   3 * (int)heat_least(TALLIES_AT_ONCE, count - first), MPI_INT64_T, operation, 0,
                    comm->mpi);
     }
 }
@@ -74,7 +165,9 @@ static void combine(HeatComm *comm, Tally *tallies, int count, MPI_Op operation)
 static void set_values(HeatSlice *slice, Tally *tallies, int count, bool line, HeatError *error)
 {
     slice->values = heat_allocate((size_t)count * (line ? 2 : 1), sizeof(float), error);
-    for (int n = 0; slice->values && n < count; n++) {
+    slice->kinds = heat_allocate((size_t)count, 1, error);
+    for (int n = 0; slice->values && slice->kinds && n < count; n++) {
+        slice->kinds[n] = (uint8_t)tallies[n][2];
         const double first = (double)tallies[n][0];
         const double second = tallies[n][1] ? (double)tallies[n][1] : NAN;
         if (line) {
@@ -86,21 +179,18 @@ static void set_values(HeatSlice *slice, Tally *tallies, int count, bool line, H
     }
 }
 
-HeatStatus heat_slice_take(HeatComm *comm, const HeatPicture *picture, const int axis[2],
-                           const int pixels[2], HeatSlice *slice, HeatError *error)
+HeatStatus heat_slice_take(HeatComm *comm, const HeatPicture *picture, HeatSlice *slice,
+                           HeatError *error)
 {
-    const HeatGrid *grid = &picture->problem->grid;
-    const int normal = 3 - axis[0] - axis[1];
-    const int64_t middle = grid->count[normal] / 2;
-    *slice = (HeatSlice){.axis = {axis[0], axis[1]},
-                         .cells = heat_box_slab(heat_grid_box(grid), normal, middle, middle + 1)};
     for (int n = 0; n < 2; n++) {
-        slice->stride[n] = heat_parts(grid->count[axis[n]], pixels[n]);
-        slice->count[n] = (int)heat_parts(grid->count[axis[n]], slice->stride[n]);
+        slice->first[n] = heat_allocate((size_t)slice->pixels[n] + 1, sizeof(int64_t), error);
+        if (slice->first[n]) {
+            group_cells(&picture->problem->grid, slice, n);
+        }
     }
     const int count = slice->count[0] * slice->count[1];
     Tally *tallies = heat_allocate((size_t)count, sizeof(Tally), error);
-    if (tallies) {
+    if (tallies && count > 0) {
         tally_mine(picture, slice, tallies, error);
     }
     if (heat_comm_agree(comm, error) == HEAT_OK && tallies) {
@@ -111,4 +201,12 @@ HeatStatus heat_slice_take(HeatComm *comm, const HeatPicture *picture, const int
     }
     free(tallies);
     return heat_comm_agree(comm, error);
+}
+
+void heat_slice_free(HeatSlice *slice)
+{
+    free(slice->first[0]);
+    free(slice->first[1]);
+    free(slice->values);
+    free(slice->kinds);
 }

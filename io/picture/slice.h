@@ -5,19 +5,38 @@
 #include "io/picture/picture.h"
 #include "io/picture/scale.h"
 
-/* A sample stands for a block of `stride` cells. Values are shares of the temperature range, or NaN
- * in surroundings. A plane's sample is its block's mean. A line has two rows, the least and the
- * greatest of each block, so that no spike is lost. */
+enum {
+    HEAT_MAX_SLICE_PIXELS = 1200, /* along a side */
+    HEAT_SLICE_OUTSIDE = 255      /* the kind of every surrounding */
+};
+
+/* A sample stands for the cells whose centres share a pixel, so it is one cell where they are
+ * larger. Values are shares of the temperature range, or NaN in surroundings. A plane's sample is
+ * its cells' mean. A line has two rows, the least and the greatest, so that no spike is lost. */
 typedef struct {
     int axis[2]; /* across and up */
     HeatBox cells;
-    int64_t stride[2];
-    int count[2];
-    float *values; /* on rank 0 only, for free() */
+    int pixels[2];
+
+    int count[2];      /* of samples */
+    int64_t *first[2]; /* the first cell of each, and the end of the last */
+    float *values;     /* on rank 0 only */
+    uint8_t *kinds;    /* the same: that of each sample's middle cell */
 } HeatSlice;
 
-/* The middle plane along two axes, with at most `pixels` samples along each. Collective. */
-HeatStatus heat_slice_take(HeatComm *comm, const HeatPicture *picture, const int axis[2],
-                           const int pixels[2], HeatSlice *slice, HeatError *error);
+/* What its cells span, across (n = 0) or up. */
+HeatValueRange heat_slice_extent(const HeatGrid *grid, const HeatSlice *slice, int n);
+
+/* How many pixels from its low edge an index of the grid lies. */
+double heat_slice_place(const HeatGrid *grid, const HeatSlice *slice, int n, double index);
+
+/* Shrinks `cells` to the least box that holds all of the body in them. Collective. */
+HeatStatus heat_slice_crop(HeatComm *comm, const HeatPicture *picture, HeatSlice *slice,
+                           HeatError *error);
+
+/* Fills in the samples. Free it even after a failure. Collective. */
+HeatStatus heat_slice_take(HeatComm *comm, const HeatPicture *picture, HeatSlice *slice,
+                           HeatError *error);
+void heat_slice_free(HeatSlice *slice);
 
 #endif

@@ -90,6 +90,9 @@ static HeatStatus write_views(HeatSolver *run, const HeatDiagnostics *diagnostic
 {
     const HeatOutput *output = &run->problem->output;
     const HeatSource temperature = heat_sim_temperature(run->sim);
+    /* The hottest cell may be one that conducts nothing, and is not shown. */
+    const bool has_peak =
+        diagnostics->conducting.max == diagnostics->max && diagnostics->min < diagnostics->max;
     const HeatPicture picture = {.problem = run->problem,
                                  .state = heat_sim_state(run->sim),
                                  .box = heat_sim_box(run->sim),
@@ -97,7 +100,9 @@ static HeatStatus write_views(HeatSolver *run, const HeatDiagnostics *diagnostic
                                                     ? heat_sim_conducting_temperature(run->sim)
                                                     : temperature,
                                  .min = diagnostics->conducting.min,
-                                 .max = diagnostics->conducting.max};
+                                 .max = diagnostics->conducting.max,
+                                 .kinds = heat_sim_kinds(run->sim),
+                                 .hottest = has_peak ? diagnostics->hottest : NULL};
     if (output->fields && output->image) {
         const HeatPath path = heat_directory_file(&run->directory, HEAT_PICTURE_FILE);
         HEAT_TRY(heat_picture_write(&run->comm, &picture, path.chars, error));

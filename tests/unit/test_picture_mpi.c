@@ -59,11 +59,21 @@ static HeatStatus read_field(void *context, HeatBox part, void *values, HeatErro
     return HEAT_OK;
 }
 
+static HeatStatus read_kinds(void *context, HeatBox part, void *values, HeatError *error)
+{
+    (void)context;
+    uint8_t *next = values;
+    HEAT_FOR_CELLS (part, i, j, k) {
+        *next++ = i + j + k > 40;
+    }
+    return error->status;
+}
+
 static Field field_of(int64_t nx, int64_t ny, int64_t nz)
 {
     const HeatGrid grid = {
         .dims = 1 + (ny > 1) + (nz > 1), .count = {nx, ny, nz}, .spacing = {1, 1, 1}};
-    return (Field){.problem = {.title = "Wärme \xff\xe2", .grid = grid},
+    return (Field){.problem = {.title = "Wärme \xff\xe2", .grid = grid, .material_count = 2},
                    .box = heat_grid_box(&grid),
                    .value = rough};
 }
@@ -81,25 +91,21 @@ static void split(Field *field, const HeatComm *comm, int axis)
 
 static HeatPicture picture_of(Field *field)
 {
-    return (HeatPicture){&field->problem, NULL, field->box, {read_field, field}, -1, 1};
+    return (HeatPicture){&field->problem,
+                         NULL,
+                         field->box,
+                         {read_field, field},
+                         -1,
+                         1,
+                         .kinds = {read_kinds, field}};
 }
 
 /* Empty but on rank 0. */
 static HeatCanvas draw(HeatComm *comm, HeatPicture picture)
 {
-    const HeatFigureLayout layout = heat_figure_lay_out(&picture.problem->grid);
     HeatError error = {0};
-    HeatSlice slices[3] = {0};
-    HeatCanvas canvas = {0};
-    for (int n = 0; n < layout.panel_count; n++) {
-        heat_slice_take(comm, &picture, layout.axis[n], layout.pixels[n], &slices[n], &error);
-    }
-    if (comm->rank == 0) {
-        heat_figure_draw(&picture, &layout, slices, &canvas, &error);
-    }
-    for (int n = 0; n < layout.panel_count; n++) {
-        free(slices[n].values);
-    }
+    HeatCanvas canvas;
+    heat_picture_draw(comm, &picture, &canvas, &error);
     assert_string_equal(error.message, "");
     return canvas;
 }
@@ -148,15 +154,14 @@ static void a_curve_keeps_a_spike_of_one_cell(void **state)
     field.value = spike;
     split(&field, &bench->world, 0);
     const HeatPicture picture = picture_of(&field);
-    HeatSlice slice;
+    HeatSlice slice = {
+        .axis = {0, 1}, .cells = heat_grid_box(&field.problem.grid), .pixels = {1200, 1}};
     HeatError error = {0};
-    assert_int_equal(
-        heat_slice_take(&bench->world, &picture, (int[]){0, 1}, (int[]){1200, 1}, &slice, &error),
-        HEAT_OK);
+    assert_int_equal(heat_slice_take(&bench->world, &picture, &slice, &error), HEAT_OK);
     for (int n = 0; slice.values && n < 2400; n++) {
         assert_true(slice.values[n] == (n == 1200 + 123 ? 1.0 : 0.5));
     }
-    free(slice.values);
+    heat_slice_free(&slice);
 }
 
 static void any_range_has_a_scale_and_a_bounded_picture(void **state)

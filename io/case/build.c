@@ -87,6 +87,7 @@ HeatStatus heat_build_case(const HeatBuilder *builder)
     HEAT_TRY(heat_build_probes(builder));
     HEAT_TRY(heat_build_monitors(builder));
     HEAT_TRY(heat_build_output(builder));
+    HEAT_TRY(heat_build_block_times(builder));
     HEAT_TRY(heat_build_check_kinds(builder));
     HEAT_TRY(heat_build_check_header(builder));
     return builder->problem->solve.homogenize ? HEAT_OK : heat_build_check_steady(builder);

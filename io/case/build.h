@@ -57,6 +57,16 @@ HeatStatus heat_build_finish_grid(const HeatBuilder *builder);
 HeatStatus heat_build_history(const HeatBuilder *builder, const HeatYamlNode *output);
 HeatStatus heat_build_frames(const HeatBuilder *builder, const HeatYamlNode *output);
 
+/* Parts of heat_build_sources. The first calls the next two, if the source has their key. */
+HeatStatus heat_build_imported(const HeatBuilder *builder, const HeatYamlNode *node,
+                               HeatPowerSource *source);
+HeatStatus heat_build_beam(const HeatBuilder *builder, const HeatYamlNode *node,
+                           HeatPowerSource *source);
+HeatStatus heat_build_floorplan(const HeatBuilder *builder, const HeatYamlNode *node,
+                                HeatPowerSource *source);
+HeatStatus heat_build_block_names(const HeatBuilder *builder, const HeatYamlNode *sources);
+HeatStatus heat_build_block_times(const HeatBuilder *builder); /* after heat_build_output */
+
 /* All of the above. */
 HeatStatus heat_build_case(const HeatBuilder *builder);
 

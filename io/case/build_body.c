@@ -115,17 +115,20 @@ static HeatStatus read_source(const HeatBuilder *builder, const HeatYamlNode *no
 {
     const HeatYamlNode *total = heat_yaml_find(node, "power");
     const HeatYamlNode *power = total ? total : heat_yaml_find(node, "power_density");
-    if (!power) {
-        return heat_build_refuse(builder, node, "needs a 'power' or a 'power_density'");
-    }
     source->name = read_name(node);
     source->file = node->file;
     source->line = node->line;
     source->is_total = total != NULL;
-    source->power = power->number;
+    source->power = power ? power->number : source->power;
     source->scale = heat_build_expression(node, "scale", 1);
     HEAT_TRY(heat_build_check_timeless(builder, heat_yaml_find(node, "scale")));
-    return read_shape(builder, node, &source->shape);
+    HEAT_TRY(read_shape(builder, node, &source->shape));
+    HEAT_TRY(heat_build_imported(builder, node, source));
+    return power || source->beam || source->floorplan
+               ? HEAT_OK
+               : heat_build_refuse(
+                     builder, node,
+                     "needs a 'power' or a 'power_density', a 'floorplan' or a 'beam'");
 }
 
 HeatStatus heat_build_sources(const HeatBuilder *builder)
@@ -140,7 +143,7 @@ HeatStatus heat_build_sources(const HeatBuilder *builder)
     {
         HEAT_TRY(read_source(builder, node, &problem->sources[problem->source_count++]));
     }
-    return HEAT_OK;
+    return heat_build_block_names(builder, section);
 }
 
 bool heat_build_is_placed(const HeatCase *problem, int kind)

@@ -135,6 +135,13 @@ static const HeatKey initial_keys[] = {
     {0},
 };
 
+static const HeatKey beam_keys[] = {
+    {"path", "a scan path's file, or a list of its rows", HEAT_VALUE_TEXT, .item = &range},
+    {"absorption", "the share of the path's power that heats (1)", .value = HEAT_VALUE_FRACTION},
+    {"sigma", "standard deviations, m", HEAT_VALUE_NOT_NEGATIVE, .per_axis = true},
+    {0},
+};
+
 static const HeatKey source_keys[] = {
     {"name", "as in a region", .value = HEAT_VALUE_TEXT},
     {"power_density", "W/m^3; formula in x y z", FORMULA(HEAT_USES_SPACE), .rivals = 1},
@@ -142,6 +149,13 @@ static const HeatKey source_keys[] = {
     {"scale", "a factor; formula in t (1)", FORMULA(HEAT_USES_T)},
     {"box", "as in a region", .item = &range, .rivals = 2},
     {"where", "as in a region", FORMULA(HEAT_USES_SPACE), .rivals = 2},
+    {"floorplan", "a chip's blocks: HotSpot's .flp file", HEAT_VALUE_TEXT, .rivals = 1},
+    {"trace", "their watts: HotSpot's .ptrace file", .value = HEAT_VALUE_TEXT},
+    {"interval", "seconds that a row of the trace holds", .value = HEAT_VALUE_POSITIVE},
+    {"z", "[low, high] of the floorplan, m", .item = &(const HeatKey){.value = HEAT_VALUE_REAL}},
+    {"offset", "[x, y] of its lower left corner, m (0)",
+     .item = &(const HeatKey){.value = HEAT_VALUE_REAL}},
+    {"beam", "a moving Gaussian", .rivals = 1, .keys = beam_keys},
     {0},
 };
 

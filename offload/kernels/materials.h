@@ -357,32 +357,4 @@ HEAT_POINT(surface_rates, HeatRatesArgs, HEAT_SURFACE_RATES_ARRAYS)
     heat_tally_rates(args, field, kinds, table, cells[i].at, outer, tally);
 }
 
-typedef struct {
-    HeatLayout layout, source;
-    double scale;
-    int64_t materials;
-} HeatAddPowerArgs;
-
-#define HEAT_ADD_POWER_ARRAYS(IN, OUT) IN(double, densities) IN(uint8_t, kinds) OUT(double, total)
-HEAT_POINT(add_power, HeatAddPowerArgs, HEAT_ADD_POWER_ARRAYS)
-{
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    if (kinds[at] < args.materials) {
-        total[at] = fma(args.scale, densities[heat_layout_at(args.source, i, j, k)], total[at]);
-    }
-}
-
-typedef struct {
-    int64_t at; /* in the block's arrays */
-    double density;
-} HeatHeatedCell;
-HEAT_DEFINE_ARRAY(HeatHeatedCell);
-
-/* The same for a source that lists its cells. */
-#define HEAT_ADD_LISTED_POWER_ARRAYS(IN, OUT) IN(HeatHeatedCell, cells) OUT(double, total)
-HEAT_POINT(add_listed_power, HeatAddPowerArgs, HEAT_ADD_LISTED_POWER_ARRAYS)
-{
-    total[cells[i].at] = fma(args.scale, cells[i].density, total[cells[i].at]);
-}
-
 #endif

@@ -15,6 +15,7 @@
 #include "offload/kernels/materials.h"
 #include "offload/kernels/monitors.h"
 #include "offload/kernels/multigrid.h"
+#include "offload/kernels/sources.h"
 #include "offload/kernels/sweeps.h"
 
 // clang-format off
@@ -61,8 +62,7 @@
     X(surface_book,            HeatMaterialArgs,   1, 0, HEAT_SUM) \
     X(boundary_total,          HeatMaterialArgs,   1, 1, HEAT_SUM) \
     X(surface_rates,           HeatRatesArgs,      1, 3, HEAT_MAX) \
-    X(add_power,               HeatAddPowerArgs,   1, 0, HEAT_SUM) \
-    X(add_listed_power,        HeatAddPowerArgs,   1, 0, HEAT_SUM) \
+    HEAT_SOURCE_KERNELS(X)                                         \
     HEAT_ASSEMBLY_KERNELS(X)                                       \
     HEAT_MONITOR_KERNELS(X)                                        \
     HEAT_BRICK_KERNELS(X)                                          \

@@ -65,11 +65,8 @@ void heat_ledger_book(HeatOperator *op, HEAT_ARRAY(double) field, double seconds
                 HEAT_SURFACE_OF(&op->surface), .field = field, .remainders = op->surface.remainders,
                 .joules = op->ledger.by_face);
 
-    double *by_source = op->ledger.entries + heat_case_boundary_count(op->domain->problem);
-    for (int n = 0; n < op->power.term_count; n++) {
-        by_source[n] += seconds * op->power.terms[n].scale * op->power.terms[n].watts;
-    }
-    by_source[op->power.term_count] += seconds * op->power.given_watts;
+    heat_power_book(&op->power, seconds,
+                    op->ledger.entries + heat_case_boundary_count(op->domain->problem));
 }
 
 static HeatBox all_faces(const HeatOperator *op)
@@ -81,6 +78,7 @@ void heat_ledger_cancel(HeatOperator *op)
 {
     const HeatFillArgs zero = {.value = 0};
     HEAT_LAUNCH(op->domain->device, fill, &zero, all_faces(op), .to = op->ledger.by_face);
+    heat_power_cancel(&op->power);
     memset(op->ledger.entries, 0, (size_t)entry_count(op) * sizeof(double));
 }
 
@@ -110,6 +108,7 @@ void heat_ledger_settle(HeatOperator *op, int64_t steps, HeatState *state)
     const int boundaries = heat_case_boundary_count(op->domain->problem);
     double *entries = op->ledger.entries;
     sum_faces(op);
+    heat_power_collect(&op->power, entries + boundaries);
     heat_comm_sum(op->domain->comm, entries, entry_count(op));
     for (int n = 0; n < entry_count(op); n++) {
         *(n < boundaries ? &state->entered : &state->generated) += entries[n];

@@ -140,7 +140,6 @@ void heat_operator_set_time(HeatOperator *op, double time)
 {
     if (heat_operator_varies(op)) {
         heat_surface_set(&op->surface, (HeatMoment){.time = time});
-        heat_power_set_time(&op->power, time);
     }
 }
 

@@ -2,46 +2,307 @@
 
 #include <stdlib.h>
 
-enum {
-    LAUNCH_CELLS = 4096 /* a launch costs about as much as clearing so many */
-};
-
-static void add(HeatPower *power, HeatBox box, HEAT_ARRAY(double) densities, HeatLayout layout,
-                double scale)
-{
-    HeatDomain *domain = power->domain;
-    const HeatAddPowerArgs args = {domain->block.layout, layout, scale,
-                                   domain->problem->material_count};
-    HEAT_LAUNCH(domain->device, add_power, &args, box, .densities = densities,
-                .kinds = power->kinds, .total = power->total);
-}
-
-static void add_term(HeatPower *power, const HeatPowerTerm *term)
-{
-    const double scale = term->factor * term->scale;
-    if (scale != 0 && term->listed < 0) {
-        add(power, term->box, term->densities, heat_layout_dense(term->box), scale);
-    } else if (scale != 0) {
-        const HeatAddPowerArgs args = {.scale = scale};
-        HEAT_LAUNCH(power->domain->device, add_listed_power, &args,
-                    heat_box_of_size(term->listed, 1, 1), .cells = term->cells,
-                    .total = power->total);
-    }
-}
-
-static double scale_at(HeatPowerTerm *term, double time)
-{
-    return term->scaling.count ? heat_sampler_at(&term->scaling.sampler, (double[3]){0}, time)
-                               : term->scale;
-}
+/* ---- From the case alone ---- */
 
 static bool any_varies(const HeatCase *problem)
 {
     bool varies = false;
     for (int n = 0; n < problem->source_count; n++) {
-        varies |= problem->sources[n].scale.uses != 0;
+        const HeatPowerSource *source = &problem->sources[n];
+        varies |= source->scale.uses || source->beam ||
+                  (source->floorplan && source->floorplan->row_count > 1);
     }
     return varies;
+}
+
+bool heat_power_is_local(const HeatCase *problem)
+{
+    const HeatBox grid = heat_grid_box(&problem->grid);
+    int64_t room = problem->solve.method == HEAT_EXPLICIT ? heat_parts(heat_box_count(grid), 4) : 0;
+    for (int n = 0; n < problem->source_count && room > 0; n++) {
+        room -= heat_source_count_cells(problem, n, grid);
+    }
+    return room > 0;
+}
+
+int64_t heat_power_estimate_bytes(const HeatCase *problem, const HeatBlock *block)
+{
+    const int64_t listed = sizeof(HeatHeatedCell);
+    const bool has_total = problem->source_count > 0 && !heat_power_is_local(problem);
+    const bool varies = any_varies(problem);
+    int64_t bytes = has_total ? block->items * (int64_t)sizeof(double) : 0;
+    int64_t values = 0; /* in the plan, for a step */
+    for (int n = 0; n < problem->source_count; n++) {
+        const HeatPowerSource *source = &problem->sources[n];
+        const int64_t cells = heat_source_count_cells(problem, n, block->owned);
+        bytes += source->floorplan ? cells * listed : 0;
+        if (varies || !has_total) {
+            bytes += cells * (heat_source_is_wide(problem, n) ? (int64_t)sizeof(double) : listed);
+        }
+        values += source->beam ? 200 : 1;
+    }
+    const int64_t steps = varies && problem->solve.method == HEAT_EXPLICIT ? HEAT_PLANNED_STEPS : 1;
+    return bytes + heat_least(steps * values, HEAT_PLANNED_VALUES) * (int64_t)sizeof(double);
+}
+
+typedef struct {
+    HeatBoxVisitor *visit;
+    void *context;
+} BoxVisit;
+
+static void visit_tile(void *context, HeatBox tile, bool is_cut)
+{
+    (void)is_cut;
+    const BoxVisit *boxes = context;
+    boxes->visit(boxes->context, tile);
+}
+
+void heat_power_visit_fixed(const HeatCase *problem, HeatBoxVisitor *visit, void *context)
+{
+    BoxVisit boxes = {visit, context};
+    for (int n = 0; n < problem->source_count; n++) {
+        heat_source_tile(problem, n, heat_grid_box(&problem->grid), visit_tile, &boxes);
+    }
+}
+
+void heat_power_visit_moving(const HeatCase *problem, double start, double end,
+                             HeatBoxVisitor *visit, void *context)
+{
+    for (int n = 0; n < problem->source_count; n++) {
+        if (problem->sources[n].beam) {
+            heat_beam_visit_boxes(problem->sources[n].beam, &problem->grid, start, end, visit,
+                                  context);
+        }
+    }
+}
+
+double heat_power_next_switch(const HeatCase *problem, double from, double to)
+{
+    for (int n = 0; n < problem->source_count; n++) {
+        const HeatPowerSource *source = &problem->sources[n];
+        to = source->beam ? heat_beam_next_switch(source->beam, from, to) : to;
+        to = source->floorplan ? heat_floorplan_next_switch(source->floorplan, from, to) : to;
+    }
+    return to;
+}
+
+/* ---- Launches ---- */
+
+static const HeatPlannedStep *current(const HeatPower *power)
+{
+    return &power->plan->steps[power->step];
+}
+
+static HeatMaterialArgs body_of(const HeatPower *power, double seconds)
+{
+    return (HeatMaterialArgs){.layout = power->domain->block.layout,
+                              .materials = power->domain->problem->material_count,
+                              .time_step = seconds};
+}
+
+typedef struct {
+    const HeatPower *power;
+    HeatMaterialArgs body;
+    HEAT_ARRAY(double) table, target; /* with no target, the joules are booked */
+} Deposit;
+
+static void deposit_stroke(void *context, const HeatPlannedStroke *stroke)
+{
+    const Deposit *deposit = context;
+    const HeatPower *power = deposit->power;
+    HeatDomain *domain = power->domain;
+    const HeatBox whole = stroke->box;
+    for (int image = 0; image < 8; image++) {
+        int64_t shift[3];
+        const HeatBox box = heat_box_intersect(
+            heat_stroke_image(&domain->problem->grid, whole, image, shift), domain->solved);
+        if (heat_box_is_empty(box)) {
+            continue;
+        }
+        const int64_t y = stroke->vectors + heat_box_extent(whole, 0);
+        const HeatBeamArgs args = {deposit->body,
+                                   stroke->vectors + shift[0] - whole.lo[0],
+                                   y + shift[1] - whole.lo[1],
+                                   y + heat_box_extent(whole, 1) + shift[2] - whole.lo[2],
+                                   stroke->products,
+                                   heat_stroke_length(whole)};
+        if (deposit->target.handle) {
+            HEAT_LAUNCH(domain->device, deposit_beam, &args, box, .plan = power->plan->on_device,
+                        .kinds = power->kinds, .table = deposit->table, .target = deposit->target);
+            continue;
+        }
+        const HeatSpan joules = heat_span_add(power->joules.span, stroke->source * (int64_t)8);
+        const HeatBeamBookArgs book = {
+            args, heat_layout_at(domain->block.layout, box.lo[0], box.lo[1], box.lo[2])};
+        HeatLaunch *launch =
+            HEAT_LAUNCH_OF(book_beam, &book, box, .plan = power->plan->on_device,
+                           .kinds = power->kinds, .booked = HEAT_AS(double, joules));
+        launch->result = joules;
+        heat_device_launch(domain->device, launch);
+    }
+}
+
+static void deposit_planned(Deposit deposit)
+{
+    const HeatPower *power = deposit.power;
+    const HeatListedArgs args = {deposit.body, power->cell_count, power->term_count,
+                                 current(power)->scales, current(power)->blocks};
+    HEAT_LAUNCH(power->domain->device, deposit_listed, &args,
+                heat_box_of_size(power->cell_count, 1, 1), .cells = power->cells,
+                .plan = power->plan->on_device, .kinds = power->kinds, .table = deposit.table,
+                .target = deposit.target);
+    heat_power_visit_strokes(power, deposit_stroke, &deposit);
+}
+
+void heat_power_deposit(const HeatPower *power, HeatMaterialArgs body, HEAT_ARRAY(double) table,
+                        HEAT_ARRAY(double) field)
+{
+    if (power->plan && !power->total.handle) {
+        body.layout = power->domain->block.layout; /* as given, like the beams' boxes */
+        deposit_planned((Deposit){power, body, table, field});
+    }
+}
+
+static void add_dense(HeatPower *power, HeatBox box, HEAT_ARRAY(double) densities,
+                      HeatAddPowerArgs args)
+{
+    HeatDomain *domain = power->domain;
+    args.layout = domain->block.layout;
+    args.materials = domain->problem->material_count;
+    HEAT_LAUNCH(domain->device, add_power, &args, box, .densities = densities,
+                .volumes = domain->volumes, .kinds = power->kinds, .total = power->total);
+}
+
+static double amplitude_of(const HeatPower *power, int source)
+{
+    const HeatPowerPlan *plan = power->plan;
+    return plan->values ? plan->values[current(power)->scales + source] : NAN;
+}
+
+static void add_to_total(HeatPower *power)
+{
+    for (int n = 0; n < power->term_count; n++) {
+        const HeatPowerTerm *term = &power->terms[n];
+        if (term->densities.handle && amplitude_of(power, n) != 0) {
+            add_dense(power, term->box, term->densities,
+                      (HeatAddPowerArgs){.source = heat_layout_dense(term->box),
+                                         .scale = amplitude_of(power, n)});
+        }
+    }
+    deposit_planned((Deposit){power, body_of(power, 0), HEAT_NO_ARRAY(double), power->total});
+}
+
+static void sum_again(HeatPower *power)
+{
+    HeatDomain *domain = power->domain;
+    const HeatFillArgs zero = {.layout = domain->block.layout};
+    HEAT_LAUNCH(domain->device, fill, &zero, domain->solved, .to = power->total);
+    if (power->given.handle) {
+        add_dense(power, domain->solved, power->given,
+                  (HeatAddPowerArgs){.source = domain->block.layout,
+                                     .scale = heat_grid_plain_volume(&domain->problem->grid),
+                                     .volumes = domain->volume_layout});
+    }
+    add_to_total(power);
+}
+
+/* ---- Set-up ---- */
+
+static void store_list(HeatPower *power, HeatHeatedList *list, HeatError *error)
+{
+    if (list->count > 0 && heat_heated_sort(list, error) == HEAT_OK) {
+        power->cells =
+            HEAT_DUPLICATE(power->domain->device, HeatHeatedCell, list->cells, list->count);
+        power->cell_count = list->count;
+    }
+    list->count = 0;
+}
+
+/* What is never to be summed again goes into the total source by source, and leaves no memory. */
+static void sum_for_good(HeatPower *power, HeatPowerTerm *term, HeatHeatedList *list,
+                         HeatError *error)
+{
+    HeatDevice *device = power->domain->device;
+    store_list(power, list, error);
+    heat_power_plan_stage(power, 0, 0, 0);
+    add_to_total(power);
+    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_free(device, &power->cells.span);
+    power->cell_count = 0;
+    if (term) {
+        heat_device_free(device, &term->densities.span);
+    }
+}
+
+static HeatStatus review_beam(const HeatDomain *domain, int index, HeatError *error)
+{
+    const HeatGrid *grid = &domain->problem->grid;
+    const HeatBeam *beam = domain->problem->sources[index].beam;
+    const HeatSourceName name = heat_source_name(domain->problem, index);
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if (grid->periodic[axis] && beam->sigma[axis] > 1000 * heat_grid_length(grid, axis)) {
+            return heat_fail(
+                error, HEAT_BAD_INPUT,
+                "%s.beam.sigma: is over 1000 times the periodic grid's length along %c", name.chars,
+                'x' + axis);
+        }
+    }
+    const double *at = domain->listener.hear ? heat_beam_find_outside(beam, grid) : NULL;
+    if (at) {
+        heat_tell(&domain->listener,
+                  "%s.beam.path: lies outside the grid at x = %g, y = %g, z = %g, and what heat "
+                  "falls outside is lost. A path is in metres",
+                  name.chars, at[0], at[1], at[2]);
+    }
+    return HEAT_OK;
+}
+
+static HeatStatus create_term(HeatPower *power, int index, double time, HeatHeatedList *list,
+                              HeatError *error)
+{
+    const HeatCase *problem = power->domain->problem;
+    HeatPowerTerm *term = &power->terms[index];
+    HEAT_TRY(heat_term_create(power->domain, power->kinds, index, term, list, error));
+    if (term->scaling.count) {
+        term->scale = heat_sampler_at(&term->scaling.sampler, (double[3]){0}, time);
+    }
+    return isfinite(term->scale)
+               ? HEAT_OK
+               : heat_fail(error, HEAT_BAD_INPUT, "%s.scale: is not finite at t = %g",
+                           heat_source_name(problem, index).chars, time);
+}
+
+static HeatStatus create_terms(HeatPower *power, double time, HeatHeatedList *list,
+                               HeatError *error)
+{
+    const HeatCase *problem = power->domain->problem;
+    const bool is_for_good = power->total.handle && !power->varies && !power->given.handle;
+    for (int n = 0; n < power->term_count; n++) {
+        if (problem->sources[n].beam) {
+            power->has_beams = true;
+            HEAT_TRY(review_beam(power->domain, n, error));
+        } else if (!problem->sources[n].floorplan) {
+            HEAT_TRY(create_term(power, n, time, list, error));
+        }
+        if (is_for_good) {
+            sum_for_good(power, &power->terms[n], list, error);
+            HEAT_TRY(heat_domain_agree(power->domain, error));
+        }
+    }
+    HEAT_TRY(heat_chips_create(power->domain, power->kinds, &power->chips, list, error));
+    if (is_for_good) {
+        sum_for_good(power, NULL, list, error);
+    } else {
+        store_list(power, list, error);
+        heat_power_plan_stage(power, time, time, 0);
+    }
+    if (power->has_beams) {
+        power->joules = HEAT_ALLOCATE(power->domain->device, double, power->term_count);
+    }
+    if (power->total.handle && !is_for_good) {
+        add_to_total(power);
+    }
+    return heat_domain_agree(power->domain, error);
 }
 
 HeatStatus heat_power_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, double time,
@@ -52,26 +313,22 @@ HeatStatus heat_power_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, doub
     if (problem->source_count == 0 && !accepts_given) {
         return HEAT_OK;
     }
-    power->total = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+    if (accepts_given || !heat_power_is_local(problem)) {
+        power->total = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
+    }
     if (accepts_given) {
         power->given = HEAT_BLOCK_ALLOCATE(domain->device, &domain->block, double);
     }
     power->terms = heat_allocate((size_t)problem->source_count, sizeof *power->terms, error);
-    HEAT_TRY(heat_domain_agree(domain, error));
-    for (int n = 0; power->terms && n < problem->source_count; n++) {
-        HeatPowerTerm *term = &power->terms[power->term_count++];
-        HEAT_TRY(heat_term_create(domain, kinds, n, term, error));
-        term->scale = scale_at(term, time);
-        if (!isfinite(term->scale)) {
-            return heat_fail(error, HEAT_BAD_INPUT, "%s.scale: is not finite at t = %g",
-                             heat_source_name(problem, n).chars, time);
-        }
-        add_term(power, term);
-        if (!power->varies && !accepts_given) {
-            heat_term_free_densities(domain, term); /* never to be summed again */
-        }
+    power->plan = heat_allocate(1, sizeof *power->plan, error);
+    if (heat_domain_agree(domain, error) != HEAT_OK || !power->terms || !power->plan) {
+        return error->status;
     }
-    return HEAT_OK;
+    power->term_count = problem->source_count;
+    HeatHeatedList list = {0};
+    const HeatStatus status = create_terms(power, time, &list, error);
+    free(list.cells);
+    return status;
 }
 
 void heat_power_destroy(HeatPower *power)
@@ -79,53 +336,25 @@ void heat_power_destroy(HeatPower *power)
     if (!power->domain) {
         return;
     }
+    HeatDevice *device = power->domain->device;
     for (int n = 0; n < power->term_count; n++) {
         heat_term_destroy(power->domain, &power->terms[n]);
     }
-    heat_device_free(power->domain->device, &power->total.span);
-    heat_device_free(power->domain->device, &power->given.span);
+    if (power->plan) {
+        heat_device_free(device, &power->plan->on_device.span);
+        free(power->plan->values);
+    }
+    heat_chips_destroy(&power->chips);
+    heat_device_free(device, &power->cells.span);
+    heat_device_free(device, &power->joules.span);
+    heat_device_free(device, &power->total.span);
+    heat_device_free(device, &power->given.span);
+    free(power->plan);
     free(power->terms);
     *power = (HeatPower){0};
 }
 
-int64_t heat_power_estimate_bytes(const HeatCase *problem, const HeatBlock *block)
-{
-    int64_t bytes = problem->source_count > 0 ? block->items * (int64_t)sizeof(double) : 0;
-    for (int n = any_varies(problem) ? problem->source_count : 0; n-- > 0;) {
-        bytes += heat_term_estimate_bytes(problem, n, block->owned);
-    }
-    return bytes;
-}
-
-static void clear(HeatPower *power)
-{
-    HeatDomain *domain = power->domain;
-    const HeatFillArgs zero = {.layout = domain->block.layout};
-    int64_t one_by_one = 0;
-    for (int n = 0; n < power->term_count; n++) {
-        one_by_one += heat_box_count(power->terms[n].box) + (n > 0 ? LAUNCH_CELLS : 0);
-    }
-    if (power->given.handle || one_by_one > heat_box_count(domain->solved)) {
-        HEAT_LAUNCH(domain->device, fill, &zero, domain->solved, .to = power->total);
-        return;
-    }
-    for (int n = 0; n < power->term_count; n++) {
-        HEAT_LAUNCH(domain->device, fill, &zero, power->terms[n].box, .to = power->total);
-    }
-}
-
-static void sum_again(HeatPower *power)
-{
-    HeatDomain *domain = power->domain;
-    clear(power);
-    if (power->given.handle) {
-        add(power, domain->solved, power->given, domain->block.layout,
-            heat_grid_plain_volume(&domain->problem->grid));
-    }
-    for (int n = 0; n < power->term_count; n++) {
-        add_term(power, &power->terms[n]);
-    }
-}
+/* ---- Steps ---- */
 
 void heat_power_note_given(HeatPower *power)
 {
@@ -133,8 +362,7 @@ void heat_power_note_given(HeatPower *power)
     HeatDiagnosticArgs args = heat_domain_diagnostic_args(domain);
     args.end_kind = domain->problem->material_count;
     double tallies[2];
-    HEAT_REDUCE(domain->device, tallies, total, &args, domain->solved, .field = power->given,
-                .kinds = power->kinds);
+    heat_domain_integrate(domain, &args, domain->solved, power->given, power->kinds, tallies);
     power->given_watts = tallies[0] * heat_grid_plain_volume(&domain->problem->grid);
     HEAT_REDUCE(domain->device, tallies, range, &args, domain->solved, .field = power->given,
                 .kinds = power->kinds);
@@ -143,49 +371,50 @@ void heat_power_note_given(HeatPower *power)
     sum_again(power);
 }
 
-/* Returns whether that is a change. */
-static bool rescale(HeatPowerTerm *term, double scale)
-{
-    const bool changes = scale != term->scale;
-    term->scale = scale;
-    return changes;
-}
-
-void heat_power_set_time(HeatPower *power, double time)
-{
-    bool changed = false;
-    for (int n = 0; n < power->term_count && power->varies; n++) {
-        changed |= rescale(&power->terms[n], scale_at(&power->terms[n], time));
-    }
-    if (changed) {
-        sum_again(power);
-    }
-}
-
 bool heat_power_begin_step(HeatPower *power, double start, double end)
 {
-    bool moves = false;
-    for (int n = 0; n < power->term_count && power->varies; n++) {
+    if (!power->varies) {
+        return false;
+    }
+    power->is_planned =
+        !heat_power_needs_plan(power, start) && power->plan->steps[power->step + 1].end == end;
+    power->step += power->is_planned;
+    power->start = start;
+    power->end = end;
+    bool moves = power->has_beams;
+    for (int n = 0; n < power->term_count && !power->is_planned; n++) {
+        const HeatFloorplan *floorplan = power->domain->problem->sources[n].floorplan;
         HeatLoad *scaling = &power->terms[n].scaling;
         if (scaling->count) {
             heat_load_begin_step(scaling, start, end);
             moves |= scaling->moves;
         }
+        moves |= floorplan && heat_floorplan_row(floorplan, start, end) < 0;
     }
     return moves;
 }
 
+/* Whether the planned step under way has the sources of the one before it. */
+static bool repeats(const HeatPower *power)
+{
+    const HeatPlannedStep *step = current(power);
+    return power->step > 0 && step->scales == step[-1].scales && step->blocks == step[-1].blocks &&
+           step->end_stroke == step[-1].first_stroke;
+}
+
 void heat_power_set_stage(HeatPower *power, const HeatStages *stages, int stage)
 {
-    bool changed = false;
-    for (int n = 0; n < power->term_count && power->varies; n++) {
-        HeatPowerTerm *term = &power->terms[n];
-        if (term->scaling.count) {
-            changed |=
-                rescale(term, heat_profile_at_stage(&term->scaling.places->profile, stages, stage));
+    if (power->varies && !power->is_planned) {
+        for (int n = 0; n < power->term_count; n++) {
+            HeatPowerTerm *term = &power->terms[n];
+            if (term->scaling.count) {
+                term->scale = heat_profile_at_stage(&term->scaling.places->profile, stages, stage);
+            }
         }
+        heat_power_plan_stage(power, power->start, power->end,
+                              stages->count > 1 ? stages->times[stage] - 0.5 : 0);
     }
-    if (changed) {
+    if (power->varies && power->total.handle && !repeats(power)) {
         sum_again(power);
     }
 }
@@ -194,11 +423,16 @@ unsigned heat_power_signs(const HeatPower *power)
 {
     unsigned signs = power->given_signs;
     for (int n = 0; n < power->term_count; n++) {
-        const HeatPowerTerm *term = &power->terms[n];
-        signs |= term->signs & HEAT_LOADS_HEAT ? heat_load_sign(term->scale) : 0;
-        signs |= term->signs & HEAT_LOADS_COOL ? heat_load_sign(-term->scale) : 0;
+        const unsigned own = power->terms[n].signs;
+        signs |= own & HEAT_LOADS_HEAT ? heat_load_sign(amplitude_of(power, n)) : 0;
+        signs |= own & HEAT_LOADS_COOL ? heat_load_sign(-amplitude_of(power, n)) : 0;
     }
-    return signs;
+    for (int block = 0; block < power->chips.count; block++) {
+        signs |= heat_load_sign(power->plan->values[current(power)->blocks + block]);
+    }
+    const bool beam_is_on =
+        power->has_beams && (power->plan->stroke_count || power->plan->overflows);
+    return signs | (beam_is_on ? HEAT_LOADS_HEAT : 0);
 }
 
 void heat_power_warn(HeatPower *power)
@@ -210,5 +444,46 @@ void heat_power_warn(HeatPower *power)
             heat_tell(&power->domain->listener, "%s.scale: " HEAT_LOAD_DOUBT,
                       heat_source_name(power->domain->problem, n).chars, time);
         }
+    }
+}
+
+/* ---- The ledger ---- */
+
+/* All of a floorplan's watts reach the body, so one rank books them. */
+void heat_power_book(HeatPower *power, double seconds, double *joules)
+{
+    const bool books_blocks = power->chips.count > 0 && power->domain->comm->rank == 0;
+    for (int n = 0; n < power->term_count; n++) {
+        joules[n] += seconds * amplitude_of(power, n) * power->terms[n].weight;
+        if (books_blocks) {
+            joules[n] +=
+                seconds * power->plan->values[current(power)->blocks + power->chips.count + n];
+        }
+    }
+    joules[power->term_count] += seconds * power->given_watts;
+    if (power->has_beams) {
+        Deposit booking = {.power = power, .body = body_of(power, seconds)};
+        heat_power_visit_strokes(power, deposit_stroke, &booking);
+    }
+}
+
+void heat_power_collect(HeatPower *power, double *joules)
+{
+    HeatDevice *device = power->domain->device;
+    for (int n = 0; n < power->term_count; n++) {
+        if (power->domain->problem->sources[n].beam) {
+            heat_device_download(device, HEAT_QUEUE_MAIN, &joules[n],
+                                 heat_span_add(power->joules.span, n * (int64_t)8), 8);
+        }
+    }
+    heat_device_wait(device, HEAT_QUEUE_MAIN);
+}
+
+void heat_power_cancel(HeatPower *power)
+{
+    if (power->has_beams) {
+        const HeatFillArgs zero = {.value = 0};
+        HEAT_LAUNCH(power->domain->device, fill, &zero, heat_box_of_size(power->term_count, 1, 1),
+                    .to = power->joules);
     }
 }

@@ -1,16 +1,13 @@
 #include "operator/source.h"
 
 #include "base/stream.h"
-#include "operator/share.h"
+#include "operator/kinds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    SPARSE = 4, /* a source that fills less than one in so many cells of its box lists them */
-    TILE_CELLS = 512,
-    DIGITS = 6, /* of a sum of shares: the whole cells, and five places after the point */
-    DIGIT_BITS = 26
+    TILE_CELLS = 512
 };
 
 typedef struct {
@@ -22,9 +19,9 @@ typedef struct {
     HeatSampler density;
     double *fractions, *values; /* of one part */
     uint8_t *part_kinds;
-    HeatHeatedCell *list;
-    uint64_t volume[DIGITS]; /* in cells. Integers add up to the same bits on any split */
-    double sum;              /* of the densities */
+    HeatHeatedList *list; /* NULL if the term is dense */
+    HeatVolumeSum volume;
+    double sum; /* of the weights */
     HeatError *error;
 } Sampling;
 
@@ -60,15 +57,6 @@ int heat_source_reaching(const HeatCase *problem, HeatBox cell)
 
 /* ---- A part of the block ---- */
 
-static void add_volume(uint64_t volume[DIGITS], double share)
-{
-    for (int digit = 0; digit < DIGITS && share > 0; digit++) {
-        const uint64_t whole = (uint64_t)share;
-        volume[digit] += whole;
-        share = (share - (double)whole) * (1 << DIGIT_BITS);
-    }
-}
-
 static HeatStatus refuse(const Sampling *sampling, const char *key, HeatBox cell)
 {
     const HeatCase *problem = sampling->domain->problem;
@@ -102,15 +90,19 @@ static HeatStatus mend_density(Sampling *sampling, HeatBox cell, double *density
     return isfinite(*density) ? HEAT_OK : refuse(sampling, "power_density", cell);
 }
 
-/* Leaves each cell's density, times its share, in `values`. */
+/* Leaves each cell's weight in `values`: its density, times the volume that it has in the shape. */
 static HeatStatus sample_part(Sampling *sampling, HeatBox part)
 {
     HeatDomain *domain = sampling->domain;
     heat_shares_fill(&sampling->shares, part, sampling->fractions);
     heat_sampler_fill(&sampling->density, part, 0, sampling->values);
-    heat_block_read(domain->device, &domain->block, sampling->kinds.span, 1, part,
-                    sampling->part_kinds);
-    for (int64_t n = 0, count = heat_box_count(part); n < count; n++) {
+    if (heat_case_has_kinds(domain->problem)) {
+        heat_block_read(domain->device, &domain->block, sampling->kinds.span, 1, part,
+                        sampling->part_kinds);
+    }
+    int64_t n = -1;
+    HEAT_FOR_CELLS (part, i, j, k) {
+        n++;
         const double share = sampling->fractions[n];
         double *value = &sampling->values[n];
         if (isnan(share)) {
@@ -124,8 +116,10 @@ static HeatStatus sample_part(Sampling *sampling, HeatBox part)
         if (!isfinite(*value)) {
             HEAT_TRY(mend_density(sampling, heat_box_cell_at(part, n), value));
         }
-        *value *= share;
-        add_volume(sampling->volume, share);
+        const double volume =
+            share * heat_grid_relative_volume(&domain->problem->grid, (int64_t[]){i, j, k});
+        *value *= volume;
+        heat_volume_sum_add(&sampling->volume, volume);
         sampling->sum += *value;
         sampling->term->signs |= heat_load_sign(*value);
     }
@@ -139,7 +133,6 @@ static void store_densely(Sampling *sampling)
     HeatDevice *device = sampling->domain->device;
     HeatPowerTerm *term = sampling->term;
     const HeatBlock dense = {.layout = heat_layout_dense(term->box)};
-    term->listed = -1;
     term->densities = HEAT_ALLOCATE(device, double, heat_box_count(term->box));
     HEAT_FOR_PARTS (term->box, part) {
         if (sampling->error->status == HEAT_OK && sample_part(sampling, part) == HEAT_OK) {
@@ -154,40 +147,18 @@ static void list_tile(void *context, HeatBox tile, bool is_cut)
     Sampling *sampling = context;
     const HeatLayout layout = sampling->domain->block.layout;
     HEAT_FOR_PARTS (tile, part) {
-        if (sampling->error->status != HEAT_OK || sample_part(sampling, part) != HEAT_OK) {
+        if (sampling->error->status != HEAT_OK || sample_part(sampling, part) != HEAT_OK ||
+            heat_heated_reserve(sampling->list, heat_box_count(part), sampling->error) != HEAT_OK) {
             continue;
         }
         const double *value = sampling->values;
         HEAT_FOR_CELLS (part, i, j, k) {
             if (*value++ != 0) {
-                sampling->list[sampling->term->listed++] =
-                    (HeatHeatedCell){heat_layout_at(layout, i, j, k), value[-1]};
+                heat_heated_add(sampling->list, heat_layout_at(layout, i, j, k), sampling->index,
+                                value[-1]);
             }
         }
     }
-}
-
-static void store_list(Sampling *sampling)
-{
-    HeatPowerTerm *term = sampling->term;
-    const HeatFootprint tiles = heat_shares_footprint(&sampling->shares, term->box, TILE_CELLS);
-    sampling->list = heat_allocate((size_t)tiles.cells, sizeof *sampling->list, sampling->error);
-    term->listed = 0;
-    heat_shares_tile(&sampling->shares, term->box, TILE_CELLS, list_tile, sampling);
-    term->cells =
-        HEAT_DUPLICATE(sampling->domain->device, HeatHeatedCell, sampling->list, term->listed);
-    free(sampling->list);
-}
-
-static bool is_sparse(HeatFootprint footprint)
-{
-    return SPARSE * footprint.cells < heat_box_count(footprint.hull);
-}
-
-void heat_term_free_densities(HeatDomain *domain, HeatPowerTerm *term)
-{
-    heat_device_free(domain->device, &term->densities.span);
-    heat_device_free(domain->device, &term->cells.span);
 }
 
 static void store(Sampling *sampling)
@@ -195,12 +166,16 @@ static void store(Sampling *sampling)
     const HeatFootprint footprint =
         heat_shares_footprint(&sampling->shares, sampling->domain->solved, 1);
     const size_t cells = heat_stream_buffer_cells(footprint.hull);
-    heat_term_free_densities(sampling->domain, sampling->term);
+    heat_device_free(sampling->domain->device, &sampling->term->densities.span);
     sampling->term->box = footprint.hull;
     sampling->fractions = heat_allocate(cells, sizeof(double), sampling->error);
     sampling->values = heat_allocate(cells, sizeof(double), sampling->error);
     sampling->part_kinds = heat_allocate(cells, 1, sampling->error);
-    (is_sparse(footprint) ? store_list : store_densely)(sampling);
+    if (sampling->list) {
+        heat_shares_tile(&sampling->shares, footprint.hull, TILE_CELLS, list_tile, sampling);
+    } else {
+        store_densely(sampling);
+    }
     free(sampling->fractions);
     free(sampling->values);
     free(sampling->part_kinds);
@@ -215,22 +190,20 @@ static double store_and_measure(Sampling *sampling)
     if (heat_domain_agree(sampling->domain, sampling->error) != HEAT_OK) {
         return NAN;
     }
-    heat_comm_sum_integers(sampling->domain->comm, sampling->volume, DIGITS);
     double cells = 0;
-    for (int digit = DIGITS - 1; digit >= 0; digit--) {
-        cells = ldexp(cells, -DIGIT_BITS) + (double)sampling->volume[digit];
-    }
+    heat_volume_sums_total(sampling->domain->comm, &sampling->volume, 1, &cells);
     return cells;
 }
 
 HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int index,
-                            HeatPowerTerm *term, HeatError *error)
+                            HeatPowerTerm *term, HeatHeatedList *list, HeatError *error)
 {
     const HeatCase *problem = domain->problem;
     const HeatPowerSource *source = &problem->sources[index];
     const int threads = domain->device->threads;
     *term = (HeatPowerTerm){.scale = source->scale.value};
     Sampling sampling = {domain, kinds, index, term, .error = error};
+    sampling.list = heat_source_is_wide(problem, index) ? NULL : list;
     if (!heat_shares_create(&problem->grid, &source->shape, threads, &sampling.shares, error) &&
         !heat_sampler_create(&problem->grid, &source->power, threads, &sampling.density, error) &&
         source->scale.uses) {
@@ -255,26 +228,48 @@ HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int i
                   heat_source_name(problem, index).chars);
     }
     term->factor = source->is_total ? 1 / cells : heat_grid_plain_volume(&problem->grid);
-    term->watts = term->factor * sampling.sum;
+    term->weight = sampling.sum;
     return HEAT_OK;
 }
 
 void heat_term_destroy(HeatDomain *domain, HeatPowerTerm *term)
 {
-    heat_term_free_densities(domain, term);
+    heat_device_free(domain->device, &term->densities.span);
     heat_load_destroy(&term->scaling);
 }
 
-/* By tiles, so that it is quick for a block of any size. */
-int64_t heat_term_estimate_bytes(const HeatCase *problem, int index, HeatBox box)
+/* ---- From the case alone ---- */
+
+void heat_source_tile(const HeatCase *problem, int index, HeatBox box, HeatTileVisitor *visit,
+                      void *context)
 {
     HeatError error = {0};
     HeatShares shares;
-    HeatFootprint footprint = {0};
+    if (problem->sources[index].beam) {
+        return;
+    }
     if (!heat_shares_create(&problem->grid, &problem->sources[index].shape, 1, &shares, &error)) {
-        footprint = heat_shares_footprint(&shares, box, heat_most(heat_box_count(box) >> 18, 1));
+        heat_shares_tile(&shares, box, heat_most(heat_box_count(box) >> 14, 8), visit, context);
     }
     heat_shares_destroy(&shares);
-    return is_sparse(footprint) ? footprint.cells * (int64_t)sizeof(HeatHeatedCell)
-                                : heat_box_count(footprint.hull) * (int64_t)sizeof(double);
+}
+
+static void count_tile(void *context, HeatBox tile, bool is_cut)
+{
+    (void)is_cut;
+    *(int64_t *)context += heat_box_count(tile);
+}
+
+int64_t heat_source_count_cells(const HeatCase *problem, int index, HeatBox box)
+{
+    int64_t cells = 0;
+    heat_source_tile(problem, index, box, count_tile, &cells);
+    return cells;
+}
+
+bool heat_source_is_wide(const HeatCase *problem, int index)
+{
+    const HeatBox grid = heat_grid_box(&problem->grid);
+    return !problem->sources[index].floorplan &&
+           2 * heat_source_count_cells(problem, index, grid) > heat_box_count(grid);
 }

@@ -1,29 +1,36 @@
-/* One source on this rank's device: where it heats, and how much at a scale of 1. Sources of other
- * kinds, such as a floorplan's blocks, are further HeatPowerTerms. */
+/* One source with a shape: where it heats on this rank, and how much at a scale of 1. */
 #ifndef HEAT_SOURCE_H
 #define HEAT_SOURCE_H
 
+#include "operator/heated.h"
 #include "operator/load.h"
+#include "operator/share.h"
 
+/* A floorplan or a beam has one too, which stays empty. */
 typedef struct {
-    HeatBox box;                      /* holds its cells */
-    HEAT_ARRAY(double) densities;     /* dense over `box` */
-    HEAT_ARRAY(HeatHeatedCell) cells; /* instead, if they would fill little of it */
-    int64_t listed;                   /* how many of those; -1 if it is dense */
-    double factor;                    /* from a density to watts */
-    double watts;                     /* on this rank, at a scale of 1 */
-    unsigned signs;                   /* of its densities */
-    HeatLoad scaling;                 /* has no places if the scale is constant */
+    HeatBox box;                  /* holds its cells */
+    HEAT_ARRAY(double) densities; /* the weights of a wide source, dense over `box` */
+    double factor;                /* from a weight to watts */
+    double weight;                /* of all its cells on this rank */
+    unsigned signs;               /* of its weights */
+    HeatLoad scaling;             /* has no places if the scale is constant */
     double scale;
 } HeatPowerTerm;
 
-/* Of source number `index`. Collective. Destroy it even after a failure. */
+/* Of source number `index`. Unless that is wide, its cells go to `list`. Collective. Destroy it
+ * even after a failure. */
 HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int index,
-                            HeatPowerTerm *term, HeatError *error);
-void heat_term_free_densities(HeatDomain *domain, HeatPowerTerm *term);
+                            HeatPowerTerm *term, HeatHeatedList *list, HeatError *error);
 void heat_term_destroy(HeatDomain *domain, HeatPowerTerm *term);
 
-int64_t heat_term_estimate_bytes(const HeatCase *problem, int index, HeatBox box);
+/* Visits coarse tiles that hold all of a source's cells in `box`, or counts their cells. Quick for
+ * a box of any size. A beam has none. */
+void heat_source_tile(const HeatCase *problem, int index, HeatBox box, HeatTileVisitor *visit,
+                      void *context);
+int64_t heat_source_count_cells(const HeatCase *problem, int index, HeatBox box);
+
+/* Whether it fills so much of the whole grid that a dense array is smaller than a list. */
+bool heat_source_is_wide(const HeatCase *problem, int index);
 
 /* "case.yaml:7: sources[0]", as a message about a source begins. */
 typedef struct {

@@ -60,6 +60,7 @@ void heat_stored_finish_step(const HeatStoredStep *step)
     }
     HEAT_LAUNCH(op->domain->device, surface_step, &step->args, heat_surface_box(&listed),
                 HEAT_STEP_OF(step), HEAT_SURFACE_OF(&listed));
+    heat_power_deposit(&op->power, step->args.body, op->table, step->to);
 }
 
 void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(double) from,

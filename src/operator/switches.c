@@ -78,5 +78,5 @@ double heat_operator_next_switch(const HeatOperator *op, double from, double to)
         to = next_switch(problem, &problem->sources[n].scale, HEAT_WALL_COUNT, from, to);
         to = next_switch(problem, &problem->sources[n].power, HEAT_WALL_COUNT, from, to);
     }
-    return to;
+    return heat_power_next_switch(problem, from, to);
 }

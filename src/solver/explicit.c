@@ -59,12 +59,28 @@ static double time_after(const HeatSolverContext *solver, int64_t steps)
     return after.time;
 }
 
+/* Has the sources worked out ahead, as far as the run goes. */
+static void plan_sources(const HeatSolverContext *solver)
+{
+    const int64_t left = heat_schedule_last_step(&solver->domain->problem->solve, solver->state) -
+                         solver->state->step;
+    const int steps = left > 0 && left < HEAT_PLANNED_STEPS ? (int)left : HEAT_PLANNED_STEPS;
+    double times[HEAT_PLANNED_STEPS + 1];
+    for (int n = 0; n <= steps; n++) {
+        times[n] = time_after(solver, n);
+    }
+    heat_power_plan(&solver->op->power, times, steps);
+}
+
 /* Readies the walls and the loads for the next step, and books what it will bring. */
 static void before_step(void *context, HEAT_ARRAY(double) from)
 {
     static const HeatStages forward_euler = {1, {0}, {1}};
     const HeatSolverContext *solver = context;
     const HeatStepper *stepper = solver->own;
+    if (heat_power_needs_plan(&solver->op->power, solver->state->time)) {
+        plan_sources(solver);
+    }
     if (heat_operator_varies(solver->op)) {
         heat_operator_begin_step(solver->op, solver->state->time, time_after(solver, 1));
         heat_operator_set_stage(solver->op, &forward_euler, 0);

@@ -1,0 +1,24 @@
+/* A chip's floorplan with its columns of the power trace, as plain data that the case owns. */
+#ifndef HEAT_BASE_FLOORPLAN_H
+#define HEAT_BASE_FLOORPLAN_H
+
+#include "base/portable.h"
+
+typedef struct {
+    char *name;          /* no other block of the case has it */
+    double lo[2], hi[2]; /* on the grid; its source's box has the two z */
+    int64_t line;
+} HeatChipBlock;
+
+typedef struct HeatFloorplan {
+    const char *file, *trace;
+    int column_count; /* of the trace, which may serve other dies too */
+    int block_count;
+    HeatChipBlock *blocks;
+    int64_t row_count;
+    double interval;          /* s; infinite if there is one row for all time */
+    double *watts;            /* by row and block, times the source's scale */
+    int64_t line_with_extras; /* the first that gives a block its own material, or 0 */
+} HeatFloorplan;
+
+#endif

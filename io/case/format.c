@@ -93,12 +93,11 @@ static bool says_steps(const HeatYamlNode *root)
 
 static HeatStatus default_to_steps(HeatYamlNode *root, HeatPool *pool, HeatError *error)
 {
-    const HeatKey *key = heat_key_find(heat_key_find(heat_key_root(), "grid"), "surfaces");
-    if (find_surfaces(root) || !key) {
+    if (find_surfaces(root)) {
         return HEAT_OK;
     }
     HEAT_TRY(heat_case_override(root, "grid.surfaces=steps", pool, error));
-    find_surfaces(root)->word = strcmp(key->words[0], "steps") == 0 ? 1 : 2;
+    find_surfaces(root)->word = 2; /* as heat_case_conform would */
     return HEAT_OK;
 }
 

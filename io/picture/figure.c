@@ -279,6 +279,9 @@ static void write_caption(HeatText *text, const Page *page)
     if (heat_grid_is_round(grid)) {
         heat_text_add(text, ", %s", heat_grid_coordinates_name(grid));
     }
+    if (picture->problem->solve.homogenize) {
+        heat_text_add(text, "  ·  driven along %c", 'x' + grid->dims - 1);
+    }
     if (state && !heat_case_is_steady(picture->problem)) {
         heat_text_add(text, "  ·  t = %.6g s", state->time);
     } else if (state && state->outcome == HEAT_CONVERGED) {

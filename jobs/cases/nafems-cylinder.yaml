@@ -1,4 +1,4 @@
-title: NAFEMS axisymmetric benchmark, a hollow cylinder heated on a band of its bore
+title: NAFEMS, a cylinder heated on a band of its bore
 grid: {cells: [40, 70], size: [0.08, 0.14], origin: [0.02, 0], coordinates: cylindrical}
 materials:
   steel: {conductivity: 52}

@@ -161,10 +161,10 @@ def test_new_probes_begin_a_new_history_and_keep_the_old(heat):
 def test_a_newer_format_is_refused_and_not_passed_over(heat):
     directory = heat(WAVE, *steps(30), "--checkpoint-every", 10, output="out").directory
     with h5py.File(directory / "result.h5", "r+") as file:
-        file.attrs["format"] = 2
+        file.attrs["format"] = 3
     before = contents(directory)
     [error] = errors(heat(None, "--resume", status=2, output="out").stderr)
-    assert "result.h5 has format 2" in error
+    assert "result.h5 has format 3" in error
     assert contents(directory) == before
 
 

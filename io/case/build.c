@@ -84,6 +84,7 @@ HeatStatus heat_build_case(const HeatBuilder *builder)
     HEAT_TRY(heat_build_fit(builder));
     HEAT_TRY(heat_build_homogenize(builder));
     HEAT_TRY(heat_build_initial(builder));
+    HEAT_TRY(heat_build_typical_temperatures(builder));
     HEAT_TRY(heat_build_probes(builder));
     HEAT_TRY(heat_build_monitors(builder));
     HEAT_TRY(heat_build_output(builder));

@@ -28,6 +28,7 @@ HeatStatus heat_build_sources(const HeatBuilder *builder);
 HeatStatus heat_build_fit(const HeatBuilder *builder); /* till then a fitted grid has one cell */
 HeatStatus heat_build_homogenize(const HeatBuilder *builder);
 HeatStatus heat_build_initial(const HeatBuilder *builder);
+HeatStatus heat_build_typical_temperatures(const HeatBuilder *builder);
 HeatStatus heat_build_probes(const HeatBuilder *builder);
 HeatStatus heat_build_monitors(const HeatBuilder *builder);
 HeatStatus heat_build_output(const HeatBuilder *builder);

@@ -71,9 +71,11 @@ static const HeatKey melting_keys[] = {
 };
 
 static const HeatKey material_keys[] = {
-    {"conductivity", "W/mK, one or one per axis", HEAT_VALUE_NOT_NEGATIVE, .per_axis = true},
+    {"conductivity", "W/mK, one or one per axis; formula in T", HEAT_VALUE_NOT_NEGATIVE,
+     .variables = HEAT_USES_TEMPERATURE, .per_axis = true},
     {"density", "kg/m^3 (1)", .value = HEAT_VALUE_POSITIVE},
-    {"specific_heat", "J/kgK (1)", .value = HEAT_VALUE_POSITIVE},
+    {"specific_heat", "J/kgK; formula in T (1)", HEAT_VALUE_POSITIVE,
+     .variables = HEAT_USES_TEMPERATURE},
     {"melting", .keys = melting_keys},
     {"label", "its value in the image", WHOLE(0, UINT16_MAX)},
     {0},

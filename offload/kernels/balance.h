@@ -15,6 +15,7 @@ typedef struct {
     double solid_capacity;  /* for HEAT_FORM_SOLID */
     double coldest_tangent; /* radiation is linearised at no less than this temperature */
     int64_t is_steady;      /* then there is no base, and per_second is 0 */
+    int64_t has_storage;    /* in place of the base, in watts: see enthalpy.h */
 } HeatEquationArgs;
 
 /* The cell's capacity over the length of the stage, W/K. */
@@ -30,13 +31,21 @@ HEAT_INLINE double heat_cell_mass(HeatEquationArgs args, HEAT_GLOBAL const uint8
 HEAT_INLINE double heat_cell_storage(HeatEquationArgs args, HEAT_GLOBAL const double *field,
                                      HEAT_GLOBAL const double *base, double mass, int64_t at)
 {
-    return args.is_steady ? 0 : mass * (field[at] - base[at]);
+    return args.is_steady ? 0 : args.has_storage ? base[at] : mass * (field[at] - base[at]);
 }
 
 HEAT_INLINE double heat_cell_power(HeatEquationArgs args, HEAT_GLOBAL const double *power,
                                    int64_t at)
 {
     return args.body.has_power ? power[at] : 0;
+}
+
+/* -d flow / dT of a face, as the tangent has it. */
+HEAT_INLINE double heat_face_slope(const HeatEquationArgs args, HeatFace face, HeatFaceLaw law,
+                                   double t)
+{
+    const bool is_cold = law.radiation > 0 && fabs(t) < args.coldest_tangent;
+    return heat_face_exchange(face, law, is_cold ? args.coldest_tangent : t).conductance;
 }
 
 /* Point i is a surface cell. Leaves the flow through its faces, and its slope -d flow / dT, where
@@ -52,11 +61,8 @@ HEAT_POINT(surface_tangent, HeatEquationArgs, HEAT_SURFACE_TANGENT_ARRAYS)
     int axes = 0;
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         const HeatFaceLaw law = laws[faces[f].boundary];
-        const HeatExchange exchange = heat_face_exchange(faces[f], law, field[at]);
-        flow += exchange.flow;
-        slope += law.radiation > 0 && fabs(field[at]) < args.coldest_tangent
-                     ? heat_face_exchange(faces[f], law, args.coldest_tangent).conductance
-                     : exchange.conductance;
+        flow += heat_face_exchange(faces[f], law, field[at]).flow;
+        slope += heat_face_slope(args, faces[f], law, field[at]);
         axes |= 1 << faces[f].axis;
     }
     slopes[i] = slope;
@@ -80,8 +86,9 @@ HEAT_FAMILY(cell_residuals, HeatEquationArgs, HEAT_CELL_RESIDUAL_ARRAYS)
     const double r = balance.flow + (wall_axes[at] ? residual[at] : 0) +
                      heat_cell_power(args, power, at) -
                      heat_cell_storage(args, field, base, mass, at);
-    const double sink = (wall_axes[at] ? sinks[at] : 0) + args.per_unit * mass;
-    const double diagonal = args.per_unit * balance.conductance + sink;
+    const double outer = wall_axes[at] ? sinks[at] : 0;
+    const double sink = outer + args.per_unit * mass;
+    const double diagonal = args.per_unit * balance.conductance + (args.has_storage ? outer : sink);
     residual[at] = r;
     sinks[at] = (float)sink;
     tally[0] = r * r;

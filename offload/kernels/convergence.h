@@ -38,7 +38,7 @@ HEAT_POINT(cell_budget, HeatEquationArgs, HEAT_BALANCE_ARRAYS)
     const double storage = heat_cell_storage(args, field, base, mass, at);
     tally[0] = heat_cell_power(args, power, at) - storage;
     tally[1] = fabs(storage);
-    tally[2] = mass;
+    tally[2] = args.has_storage ? 0 : mass;
 }
 
 /* Tallies: how far the true slope is from the tangent's, times the way that T has come along the
@@ -59,12 +59,12 @@ HEAT_POINT(tangent_error, HeatEquationArgs, HEAT_TANGENT_ERROR_ARRAYS)
     tally[1] = z[at] == 0 ? 0 : drift * fabs((double)z[at]);
 }
 
-/* With d the step from the start, the tallies are d·r, d·d and T·T. */
+/* With d = T - factor · start, the tallies are d·r, d·d and T·T. */
 #define HEAT_LINE_PRODUCTS_ARRAYS(IN, OUT) IN(double, field) IN(double, start) IN(double, residual)
 HEAT_POINT(line_products, HeatLineArgs, HEAT_LINE_PRODUCTS_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.layout, i, j, k);
-    const double step = field[at] - start[at];
+    const double step = field[at] - args.factor * start[at];
     tally[0] = step * residual[at];
     tally[1] = step * step;
     tally[2] = field[at] * field[at];

@@ -7,6 +7,7 @@
 typedef struct {
     HeatMaterialArgs body;
     double gamma;
+    int64_t has_base; /* already, from the enthalpy */
 } HeatSdirkArgs;
 
 /* From the old field and the first stage's, base = old + (1 - gamma) dt k1, where k1 is that
@@ -17,7 +18,9 @@ HEAT_POINT(sdirk_base, HeatSdirkArgs, HEAT_SDIRK_BASE_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
     const double unless_solved = kinds[at] < args.body.materials ? 0 : -(double)INFINITY;
-    const double base = fma((1 - args.gamma) / args.gamma, field[at] - old[at], old[at]);
+    const double base = args.has_base
+                            ? bases[at]
+                            : fma((1 - args.gamma) / args.gamma, field[at] - old[at], old[at]);
     bases[at] = base;
     tally[0] = unless_solved + base;
     tally[1] = unless_solved - base;

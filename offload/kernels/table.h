@@ -11,6 +11,7 @@
 #include "offload/kernels/basic.h"
 #include "offload/kernels/bricks.h"
 #include "offload/kernels/diagnostics.h"
+#include "offload/kernels/enthalpy.h"
 #include "offload/kernels/march.h"
 #include "offload/kernels/materials.h"
 #include "offload/kernels/monitors.h"
@@ -66,6 +67,7 @@
     HEAT_ASSEMBLY_KERNELS(X)                                       \
     HEAT_MONITOR_KERNELS(X)                                        \
     HEAT_BRICK_KERNELS(X)                                          \
+    HEAT_ENTHALPY_KERNELS(X)                                       \
     HEAT_MULTIGRID_KERNELS(X)
 // clang-format on
 

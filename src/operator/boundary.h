@@ -10,6 +10,7 @@
 typedef struct {
     const HeatCase *problem;
     HeatSampler (*samplers)[2]; /* of each boundary: its temperature or ambient, and its flux */
+    const struct HeatSubstances *substances; /* for sim/face.h, if a conductivity varies */
 } HeatBoundaries;
 
 /* Destroy it even after a failure. */

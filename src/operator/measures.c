@@ -7,7 +7,9 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
     const HeatOperator *op = tangent->op;
     const HeatEquationArgs *args = &tangent->args;
     const HeatSurface *surface = &op->surface;
-    measures->kelvin = kelvin;
+    measures->kelvin = tangent->is_kirchhoff
+                           ? kelvin * tangent->enthalpy.cells / tangent->enthalpy.unknown_slope
+                           : kelvin;
     HEAT_REDUCE_LATER(reduction, measures->extremes.all, error_extremes, args, op->domain->solved,
                       HEAT_BALANCE_OF(tangent), .z = z);
     HEAT_REDUCE_LATER(reduction, measures->surface.all, surface_error, args,
@@ -18,6 +20,9 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
     }
     HEAT_REDUCE_LATER(reduction, measures->budget.all, cell_budget, args, op->domain->solved,
                       HEAT_BALANCE_OF(tangent));
+    if (tangent->is_kirchhoff) {
+        return; /* whose field is measured only where it was linearised */
+    }
     HEAT_REDUCE_LATER(reduction, measures->tangent.all, tangent_error, args,
                       heat_surface_box(surface), HEAT_SURFACE_OF(surface), .field = tangent->field,
                       .kinds = op->kinds, .table = op->table, .z = z, .slopes = tangent->slopes,
@@ -25,14 +30,19 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
 }
 
 /* The kernels of a step all begin with the same arrays. */
-#define MEASURE(step, measures, kernel, ...)                                              \
-    HEAT_REDUCE_LATER(&(step).tangent->reduction, (measures)->all, kernel,                \
-                      (&(HeatSdirkArgs){(step).tangent->args.body, (step).gamma}),        \
-                      (step).tangent->op->domain->solved, .field = (step).tangent->field, \
-                      .kinds = (step).tangent->op->kinds, .old = (step).old, __VA_ARGS__)
+#define MEASURE(step, measures, kernel, ...)                                                  \
+    HEAT_REDUCE_LATER(                                                                        \
+        &(step).tangent->reduction, (measures)->all, kernel,                                  \
+        (&(HeatSdirkArgs){(step).tangent->args.body, (step).gamma, (step).tangent->follows}), \
+        (step).tangent->op->domain->solved, .field = (step).tangent->field,                   \
+        .kinds = (step).tangent->op->kinds, .old = (step).old, __VA_ARGS__)
 
 void heat_measure_sdirk_base(HeatSdirkStep step, HEAT_ARRAY(double) base, HeatSdirkBase *measures)
 {
+    if (step.tangent->follows) {
+        heat_enthalpy_sum(step.tangent->op, step.old, (1 - step.gamma) / step.gamma,
+                          step.tangent->field, 0, base);
+    }
     MEASURE(step, measures, sdirk_base, .bases = base);
 }
 
@@ -43,8 +53,9 @@ void heat_measure_sdirk_result(HeatSdirkStep step, HeatSdirkResult *measures)
 
 void heat_measure_sdirk_rates(HeatSdirkStep step, HeatSdirkRates *measures)
 {
+    const HeatOperator *op = step.tangent->op;
     MEASURE(step, measures, sdirk_rates, .bases = step.tangent->base,
-            .table = step.tangent->op->table);
+            .table = step.tangent->follows ? op->substances.typical : op->table);
 }
 
 void heat_measure_walls(HeatTangent *tangent, HEAT_ARRAY(double) last, HeatWallBounds *measures)

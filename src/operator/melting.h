@@ -6,12 +6,26 @@
 #include "offload/block.h"
 #include "offload/kernels/melting.h"
 
+#include <string.h>
+
 /* Whether its materials make the equation that is solved depend on the temperature. */
 static inline bool heat_case_follows_temperature(const HeatCase *problem)
 {
     return heat_case_is_steady(problem)
                ? heat_case_any_material(problem, heat_material_conductivity_varies)
                : heat_case_properties_vary(problem) || heat_case_melts(problem);
+}
+
+/* Whether one formula or table gives its conductivity along all axes. */
+static inline bool heat_material_is_isotropic(const HeatMaterial *material)
+{
+    const HeatExpression *of = material->properties;
+    bool is_same = of[0].uses;
+    for (int axis = 1; axis < 3; axis++) {
+        is_same = is_same && of[axis].uses && of[axis].table == of[0].table &&
+                  (of[0].table || !strcmp(of[axis].text, of[0].text));
+    }
+    return is_same;
 }
 
 static inline HeatMelt heat_material_melt(const HeatMaterial *material)

@@ -12,7 +12,8 @@ bool heat_operator_will_be_uniform(const HeatCase *problem)
 
 bool heat_operator_will_be_assembled(const HeatCase *problem)
 {
-    return !heat_grid_is_plain(&problem->grid) || heat_case_has_smooth_contacts(problem);
+    return !heat_grid_is_plain(&problem->grid) || heat_case_has_smooth_contacts(problem) ||
+           heat_substances_need_assembly(problem);
 }
 
 static const HeatFormat *choose_format(const HeatCase *problem)
@@ -27,7 +28,8 @@ HeatStatus heat_operator_create(HeatDomain *domain, HeatSweepPlan plan, HeatSour
 {
     *op = (HeatOperator){
         .domain = domain->as_solved, .format = choose_format(domain->problem), .plan = plan};
-    return op->format->create(op, stored_kinds, time, error);
+    HEAT_TRY(op->format->create(op, stored_kinds, time, error));
+    return heat_substances_create(op, error);
 }
 
 HeatStatus heat_operator_renew_surface(HeatOperator *op, HeatError *error)
@@ -50,6 +52,7 @@ HeatStatus heat_operator_accept_power(HeatOperator *op, double time, HeatError *
 void heat_operator_destroy(HeatOperator *op)
 {
     if (op->domain) {
+        heat_substances_destroy(op);
         heat_ledger_destroy(op);
         heat_power_destroy(&op->power);
         heat_surface_destroy(&op->surface);
@@ -77,10 +80,12 @@ int64_t heat_operator_estimate_bytes(const HeatCase *problem, const HeatBlock *b
     const int64_t cells = heat_box_count(block->owned);
     const int64_t face_bytes =
         (int64_t)(sizeof(HeatFace) + sizeof(HeatSurfaceCell) +
+                  (heat_substances_need_assembly(problem) ? sizeof(HeatHalfCell) : 0) +
                   (heat_case_keeps_energy(problem) ? 2 : 1) * sizeof(double));
     int64_t bytes = block->items;
     if (heat_operator_will_be_assembled(problem)) {
-        bytes += heat_assembled_bytes(problem, block);
+        bytes +=
+            (1 + heat_substances_need_assembly(problem)) * heat_assembled_bytes(problem, block);
     }
     for (int wall = 0; wall < HEAT_WALL_COUNT && cells > 0; wall++) {
         if (heat_boundary_is_open(&problem->walls[wall])) {

@@ -6,6 +6,7 @@
 #include "operator/kinds.h"
 #include "operator/power.h"
 #include "operator/stages.h"
+#include "operator/substances.h"
 #include "operator/surface.h"
 
 /* The W of a step T += W (b - A T). */
@@ -55,7 +56,7 @@ typedef struct {
     HEAT_ARRAY(HeatSlant) slants;
 } HeatAssembly;
 
-typedef struct {
+typedef struct HeatOperator {
     HeatDomain *domain; /* as solved; that of the surface and of the power is as given */
     const struct HeatFormat *format;
     HeatSweepPlan plan;
@@ -68,6 +69,7 @@ typedef struct {
     HEAT_ARRAY(double) table;
     HeatMaterialArgs args; /* how to read those two */
     HeatAssembly assembly;
+    HeatSubstances substances;
     HeatSlants slants;
     HeatSurface surface;
     HeatOrdinary ordinary;

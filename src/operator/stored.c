@@ -71,6 +71,7 @@ void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(do
     const HeatOverlap overlap = {launch_cells, &step, op->domain->solved, {HEAT_PLAIN_GRAIN, 1, 1}};
     heat_halo_overlap(op->thin_halo ? op->thin_halo : op->domain->halo, from.span, &overlap);
     heat_stored_finish_step(&step);
+    heat_substances_end_step(op, from, to);
 }
 
 void heat_stored_peek(const HeatOperator *op, HEAT_ARRAY(double) field, HEAT_ARRAY(double) before,
@@ -110,6 +111,7 @@ double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int 
     HeatMaterialArgs args = heat_operator_args(op);
     args.boundary = boundary;
     double flow = 0;
+    heat_substances_follow_surface(op, field);
     HEAT_REDUCE(op->domain->device, &flow, surface_flow, &args, heat_surface_box(&op->surface),
                 HEAT_SURFACE_OF(&op->surface), .field = field,
                 .remainders = op->surface.remainders);
@@ -119,6 +121,7 @@ double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int 
 void heat_stored_surface_range(const HeatOperator *op, HEAT_ARRAY(double) field, double range[2])
 {
     const HeatMaterialArgs args = heat_operator_args(op);
+    heat_substances_follow_surface(op, field);
     HEAT_REDUCE(op->domain->device, range, surface_range, &args, heat_surface_box(&op->surface),
                 HEAT_SURFACE_OF(&op->surface), .field = field);
 }

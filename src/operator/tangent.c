@@ -53,6 +53,23 @@ static void choose_unit(HeatTangent *tangent)
     heat_tangent_round(tangent);
 }
 
+/* One potential serves the body only if all that conducts does so by one law. */
+static bool will_be_kirchhoff(const HeatCase *problem)
+{
+    int conductors = 0;
+    for (int kind = 0; kind < problem->material_count; kind++) {
+        const double *conductivity = problem->materials[kind].conductivity;
+        conductors += conductivity[0] + conductivity[1] + conductivity[2] > 0;
+    }
+    return conductors == 1 && heat_case_any_material(problem, heat_material_is_isotropic);
+}
+
+bool heat_tangent_will_be_picard(const HeatCase *problem)
+{
+    return heat_case_any_material(problem, heat_material_conductivity_varies) &&
+           !will_be_kirchhoff(problem);
+}
+
 HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
 {
     HeatDomain *domain = op->domain;
@@ -75,8 +92,18 @@ HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
                            .wall_axes = HEAT_VECTOR_CREATE(domain, uint8_t)};
     tangent.conductances = HEAT_ALLOCATE(domain->device, float, conductance_count(&tangent));
     if (!heat_case_is_linear(domain->problem)) {
-        tangent.linearised_at = HEAT_VECTOR_CREATE(domain, double);
+        tangent.linearised_at = heat_field_create(domain);
         tangent.kept_slopes = HEAT_ALLOCATE(domain->device, double, op->surface.cell_count);
+    }
+    tangent.follows = heat_case_follows_temperature(domain->problem);
+    if (tangent.follows) {
+        tangent.is_kirchhoff = will_be_kirchhoff(domain->problem);
+        tangent.is_picard = heat_tangent_will_be_picard(domain->problem);
+        tangent.step = HEAT_VECTOR_CREATE(domain, double);
+        tangent.args.has_storage = !tangent.args.is_steady;
+    }
+    if (tangent.args.has_storage) {
+        tangent.storage = HEAT_VECTOR_CREATE(domain, double);
     }
     if (tangent.args.is_steady) {
         choose_unit(&tangent);
@@ -86,10 +113,10 @@ HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
 
 void heat_tangent_destroy(HeatTangent *tangent)
 {
-    HeatSpan *owned[] = {&tangent->residual.span,     &tangent->slopes.span,
-                         &tangent->conductances.span, &tangent->sinks.span,
-                         &tangent->wall_axes.span,    &tangent->linearised_at.span,
-                         &tangent->kept_slopes.span};
+    HeatSpan *owned[] = {
+        &tangent->residual.span,    &tangent->slopes.span,    &tangent->conductances.span,
+        &tangent->sinks.span,       &tangent->wall_axes.span, &tangent->linearised_at.span,
+        &tangent->kept_slopes.span, &tangent->step.span,      &tangent->storage.span};
     for (int n = 0; n < HEAT_LENGTH(owned); n++) {
         heat_device_free(tangent->op->domain->device, owned[n]);
     }
@@ -98,9 +125,11 @@ void heat_tangent_destroy(HeatTangent *tangent)
 
 int64_t heat_tangent_estimate_bytes(const HeatCase *problem, const HeatBlock *block)
 {
-    const int64_t doubles = heat_case_is_linear(problem) ? 1 : 2;
+    const int64_t doubles =
+        heat_case_follows_temperature(problem) ? 3 - heat_case_is_steady(problem) : 1;
     const int64_t floats = 1 + (heat_operator_will_be_assembled(problem) ? block->dims : 0);
-    return block->items * (doubles * (int64_t)sizeof(double) + floats * (int64_t)sizeof(float) + 1);
+    return (heat_case_is_linear(problem) ? 0 : heat_field_bytes(problem, block)) +
+           block->items * (doubles * (int64_t)sizeof(double) + floats * (int64_t)sizeof(float) + 1);
 }
 
 bool heat_tangent_set_stage(HeatTangent *tangent, double seconds, HEAT_ARRAY(double) base)
@@ -127,17 +156,64 @@ static void balance_cells(HeatTangent *tangent, HeatSquares *squares)
     }
 }
 
+static void follow_materials(HeatTangent *tangent)
+{
+    const HeatOperator *op = tangent->op;
+    const HeatEnthalpyArgs args = {tangent->args, tangent->steepest, 0, tangent->is_kirchhoff};
+    heat_substances_follow_faces(op, tangent->field);
+    heat_substances_follow_surface(op, tangent->field);
+    HEAT_REDUCE_LATER(&tangent->reduction, tangent->enthalpy.all, enthalpy_tangent, &args,
+                      op->domain->solved, HEAT_SUBSTANCES_OF(op), .field = tangent->field,
+                      .base = tangent->base, .typical = op->substances.typical, .table = op->table,
+                      .storage = tangent->storage);
+}
+
 void heat_tangent_linearise(HeatTangent *tangent, HeatSquares *squares)
 {
     const HeatOperator *op = tangent->op;
     const HeatSurface *surface = &op->surface;
     tangent->args.body = heat_operator_args(op);
     heat_vector_exchange_temperatures(op->domain, tangent->field);
+    if (tangent->follows) {
+        follow_materials(tangent);
+    }
     HEAT_LAUNCH(op->domain->device, surface_tangent, &tangent->args, heat_surface_box(surface),
                 HEAT_SURFACE_OF(surface), .field = tangent->field, .slopes = tangent->slopes,
                 .remainders = surface->remainders, .residual = tangent->residual,
                 .sinks = tangent->sinks, .wall_axes = tangent->wall_axes);
+    if (tangent->is_kirchhoff) {
+        HEAT_LAUNCH(op->domain->device, kirchhoff_slopes, &tangent->args, heat_surface_box(surface),
+                    HEAT_SURFACE_OF(surface), .field = tangent->field,
+                    .halves = op->substances.halves, .slopes = tangent->slopes,
+                    .sinks = tangent->sinks);
+    }
     balance_cells(tangent, squares);
+}
+
+void heat_tangent_accept(HeatTangent *tangent)
+{
+    const HeatDomain *domain = tangent->op->domain;
+    heat_field_copy(domain, tangent->field, tangent->linearised_at);
+    tangent->accepted_steepest = tangent->steepest;
+    if (tangent->follows) {
+        HEAT_LAUNCH(domain->device, fill, &(HeatFillArgs){.value = 0},
+                    heat_box_of_size(domain->block.items, 1, 1), .to = tangent->step);
+    }
+    if (tangent->is_kirchhoff) {
+        heat_substances_reset_faces(tangent->op);
+    } else if (tangent->is_picard) {
+        heat_tangent_round(tangent);
+    }
+}
+
+void heat_tangent_walk(HeatTangent *tangent, double length)
+{
+    const HeatOperator *op = tangent->op;
+    const HeatEnthalpyArgs args = {tangent->args, tangent->accepted_steepest, length,
+                                   tangent->is_kirchhoff};
+    HEAT_LAUNCH(op->domain->device, enthalpy_walk, &args, op->domain->solved,
+                HEAT_SUBSTANCES_OF(op), .start = tangent->linearised_at, .step = tangent->step,
+                .field = tangent->field);
 }
 
 /* No surface has marked its cells yet, so this leaves the masses alone as the sinks. */
@@ -176,16 +252,16 @@ void heat_tangent_move(HeatTangent *tangent, double alpha, HEAT_ARRAY(float) p,
     const HeatOperator *op = tangent->op;
     const HeatSurface *surface = &op->surface;
     const HeatCgArgs args = {tangent->args, alpha, sweep.scale, sweep.weight};
+    const HEAT_ARRAY(double) moved = tangent->follows ? tangent->step : tangent->field;
     if (alpha != 0) {
         HEAT_LAUNCH(op->domain->device, cg_surface_move, &args, heat_surface_box(surface),
-                    .field = tangent->field, .cells = surface->device_cells,
-                    .slopes = tangent->slopes, .p = p, .residual = tangent->residual,
-                    .remainders = surface->remainders);
+                    .field = moved, .cells = surface->device_cells, .slopes = tangent->slopes,
+                    .p = p, .residual = tangent->residual, .remainders = surface->remainders);
     }
     const HeatLaunch *launch =
         HEAT_LAUNCH_OF_FORM(cg_move, tangent->network.form, &args, op->domain->solved,
                             .kinds = op->kinds, .table = op->table, .sinks = tangent->sinks, .p = p,
-                            .field = tangent->field, .residual = tangent->residual, .z = sweep.z);
+                            .field = moved, .residual = tangent->residual, .z = sweep.z);
     heat_device_launch(op->domain->device, launch);
 }
 

@@ -2,9 +2,10 @@
  *
  *     F(T) = b(T) - A T - C (T - base) / stage,
  *
- * and its tangent J = -dF/dT. In a steady case the last term is left out. Multigrid gets J as a
- * network of floats: see kernels/network.h. Work is queued, and a function that takes the address
- * of a result adds it to the reduction. Every rank makes the same calls. */
+ * and its tangent J = -dF/dT. In a steady case the last term is left out. Where materials follow
+ * the temperature, it is one of enthalpies. Multigrid gets J as a network of floats: see
+ * kernels/network.h. Work is queued, and a function that takes the address of a result adds it to
+ * the reduction. Every rank makes the same calls. */
 #ifndef HEAT_OPERATOR_TANGENT_H
 #define HEAT_OPERATOR_TANGENT_H
 
@@ -27,6 +28,14 @@ typedef struct {
     /* Only if F is not linear. */
     HEAT_ARRAY(double) linearised_at; /* the field whose tangent was last accepted */
     HEAT_ARRAY(double) kept_slopes;
+    /* Only if materials follow the temperature. CG then finds `step`, and leaves the field alone.
+     */
+    bool follows;
+    bool is_kirchhoff; /* the unknown is his potential, in which conductances stay typical */
+    bool is_picard;    /* J holds the conductances as they are, and leaves out their change */
+    HEAT_ARRAY(double) step, storage;
+    double steepest, accepted_steepest;                          /* see HeatEnthalpyArgs */
+    HEAT_TALLIES(rounding, mass, unknown_slope, cells) enthalpy; /* at the last linearisation */
 } HeatTangent;
 
 /* Agree on the device afterwards. A transient case must then set a stage. */
@@ -36,6 +45,15 @@ int64_t heat_tangent_estimate_bytes(const HeatCase *problem, const HeatBlock *bl
 
 /* Returns whether the length is new. The first sets the network's unit for good. */
 bool heat_tangent_set_stage(HeatTangent *tangent, double seconds, HEAT_ARRAY(double) base);
+
+/* Whether J will change in its conductances between cells. */
+bool heat_tangent_will_be_picard(const HeatCase *problem);
+
+/* Makes J the one that CG solves with, and the field the one that it steps from. */
+void heat_tangent_accept(HeatTangent *tangent);
+
+/* If materials follow the temperature: takes the field so many of CG's steps from there. */
+void heat_tangent_walk(HeatTangent *tangent, double length);
 
 /* Makes the network's conductances anew from the operator's. */
 void heat_tangent_round(HeatTangent *tangent);
@@ -76,7 +94,8 @@ void heat_tangent_products(HeatTangent *tangent, HEAT_ARRAY(float) p, HEAT_ARRAY
 #define HEAT_BALANCE_OF(tangent)                                                             \
     .field = (tangent)->field, .kinds = (tangent)->op->kinds, .table = (tangent)->op->table, \
     .power = heat_tangent_or_field(tangent, (tangent)->op->power.total),                     \
-    .base = heat_tangent_or_field(tangent, (tangent)->base)
+    .base =                                                                                  \
+        heat_tangent_or_field(tangent, (tangent)->follows ? (tangent)->storage : (tangent)->base)
 
 /* A CPU's masked loads crawl on an address that is not mapped, even though they read nothing. */
 static inline HEAT_ARRAY(double) heat_tangent_or_field(const HeatTangent *tangent,

@@ -76,9 +76,9 @@ void heat_vector_step_products(HeatReduction *reduction, HEAT_ARRAY(double) x,
                                HEAT_ARRAY(double) start, HEAT_ARRAY(double) residual,
                                HeatStepProducts *products)
 {
-    const HeatLineArgs args = {.layout = reduction->domain->block.layout};
+    const HeatLineArgs args = {reduction->domain->block.layout, start.handle != NULL};
     HEAT_REDUCE_LATER(reduction, products->all, line_products, &args, reduction->domain->solved,
-                      .field = x, .start = start, .residual = residual);
+                      .field = x, .start = start.handle ? start : x, .residual = residual);
 }
 
 bool heat_vectors_are_short(const HeatDomain *domain)

@@ -36,7 +36,7 @@ void heat_vector_aypx(const HeatDomain *domain, HEAT_ARRAY(float) y, double a, H
 void heat_vector_rescale_step(const HeatDomain *domain, HEAT_ARRAY(double) x,
                               HEAT_ARRAY(double) start, double factor);
 
-/* With the step x - start. */
+/* With the step x - start, or x itself if there is no start. */
 typedef HEAT_TALLIES(step_residual, step_step, field_field) HeatStepProducts;
 
 void heat_vector_step_products(HeatReduction *reduction, HEAT_ARRAY(double) x,

@@ -171,6 +171,9 @@ static void add_heat(const HeatCase *problem, const HeatDiagnostics *diagnostics
         heat_json_open_object(json, problem->materials[n].name, HEAT_JSON_LINE);
         heat_json_number(json, "volume", diagnostics->volume[n]);
         heat_json_number(json, "mean_temperature", diagnostics->mean_temperature[n]);
+        if (heat_case_melts(problem)) {
+            heat_json_number(json, "liquid_volume", diagnostics->liquid_volume[n]);
+        }
         heat_json_close_object(json);
     }
     heat_json_close_object(json);

@@ -55,16 +55,20 @@ uint64_t heat_sim_checksum(HeatSim *sim)
     return checksum;
 }
 
-/* For each material, the tallies of heat_domain_integrate. */
-static void sum_materials(HeatSim *sim, HeatBox box, double totals[][2])
+/* For each material, the tallies of heat_domain_integrate; or those of heat_enthalpy_total. */
+static void sum_materials(HeatSim *sim, HeatBox box, bool of_enthalpy, double totals[][2])
 {
     const HeatCase *problem = sim->domain.problem;
     HeatDiagnosticArgs args = heat_domain_diagnostic_args(&sim->domain);
     for (int material = 0; material < problem->material_count; material++) {
         args.first_kind = material;
         args.end_kind = heat_case_has_kinds(problem) ? material + 1 : 0;
-        heat_domain_integrate(&sim->domain, &args, box, sim->solver.field, sim->op.kinds,
-                              totals[material]);
+        if (of_enthalpy) {
+            heat_enthalpy_total(&sim->op, sim->solver.field, material, box, totals[material]);
+        } else {
+            heat_domain_integrate(&sim->domain, &args, box, sim->solver.field, sim->op.kinds,
+                                  totals[material]);
+        }
     }
     heat_comm_sum(sim->domain.comm, (double *)totals, 2 * problem->material_count);
 }
@@ -73,7 +77,7 @@ double heat_sim_energy(HeatSim *sim)
 {
     const HeatCase *problem = sim->domain.problem;
     double totals[HEAT_MAX_KINDS][2];
-    sum_materials(sim, sim->domain.solved, totals);
+    sum_materials(sim, sim->domain.solved, heat_case_follows_temperature(problem), totals);
     double energy = 0;
     for (int material = 0; material < problem->material_count; material++) {
         energy += heat_kind_capacity(problem, material) * totals[material][0];
@@ -86,7 +90,7 @@ static void find_means(HeatSim *sim, HeatDiagnostics *diagnostics)
     const HeatCase *problem = sim->domain.problem;
     const HeatGrid *grid = &problem->grid;
     double totals[HEAT_MAX_KINDS][2];
-    sum_materials(sim, sim->domain.block.owned, totals);
+    sum_materials(sim, sim->domain.block.owned, false, totals);
     double cell_volume = heat_grid_plain_volume(grid);
     for (int axis = 0; axis < grid->dims && grid->type == HEAT_GRID_NODES; axis++) {
         cell_volume *= 1 - 1 / (double)grid->count[axis]; /* n nodes span n - 1 spacings */
@@ -100,6 +104,12 @@ static void find_means(HeatSim *sim, HeatDiagnostics *diagnostics)
         cells += totals[material][1];
     }
     diagnostics->mean = sum / cells;
+    if (heat_case_melts(problem)) {
+        sum_materials(sim, sim->domain.block.owned, true, totals);
+        for (int material = 0; material < problem->material_count; material++) {
+            diagnostics->liquid_volume[material] = totals[material][1] * cell_volume;
+        }
+    }
 }
 
 static void find_flows(HeatSim *sim, HeatDiagnostics *diagnostics)

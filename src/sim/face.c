@@ -1,8 +1,19 @@
 #include "sim/face.h"
 
 #include "operator/kinds.h"
+#include "operator/substances.h"
 
 #include <float.h>
+
+double heat_cell_conductivity(const HeatBoundaries *boundaries, HeatCellState cell, int axis)
+{
+    const HeatSubstances *all = boundaries->substances;
+    return heat_kind_conductivity(boundaries->problem, cell.kind, axis) *
+           (all ? heat_piecewise_value(all->list.pieces,
+                                       heat_substances_conductivity(all, cell.kind, axis),
+                                       cell.temperature)
+                : 1);
+}
 
 HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], int side,
                               double slant, HeatCellState own, HeatCellState other, double time)
@@ -10,10 +21,18 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
     const HeatCase *problem = boundaries->problem;
     const int axis = side / 2;
     const int boundary = heat_boundary_between(problem, side, other.kind);
+    const HeatSubstances *all = boundaries->substances;
+    const HeatPolynomial *pieces = all ? all->list.pieces : NULL;
+    const HeatPiecewise k =
+        all ? heat_substances_conductivity(all, own.kind, axis) : (HeatPiecewise){0};
     if (boundary >= 0) {
         const HeatFaceLaw law = heat_boundary_law(boundaries, boundary, time);
         HeatFace face = heat_boundary_face_from(boundaries, boundary, from, side, own.kind, time);
         face.area *= slant;
+        if (all && face.inner > 0) {
+            const double surface = heat_surface_temperature(pieces, k, face, law, own.temperature);
+            face.inner *= heat_piecewise_mean(pieces, k, own.temperature, surface);
+        }
         const HeatExchange exchange = heat_face_exchange(face, law, own.temperature);
         const double rest = fmax(face.inner - exchange.conductance, DBL_EPSILON * face.inner);
         const double biot = rest > 0 ? exchange.conductance / rest : 0;
@@ -28,8 +47,18 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
     const double near = heat_kind_conductivity(problem, own.kind, axis);
     const double far = heat_kind_conductivity(problem, other.kind, axis);
     const double contact = heat_contact_resistance(problem, own.kind, other.kind) / slant;
-    const double conductance =
+    double conductance =
         heat_series_conductance(along, section, is_high ? near : far, is_high ? far : near, contact,
                                 problem->arithmetic_mean);
+    if (all && own.kind == other.kind) {
+        conductance *= heat_piecewise_mean(pieces, k, own.temperature, other.temperature);
+    } else if (all && conductance > 0) {
+        const HeatAxisFactors outwards =
+            is_high ? along : (HeatAxisFactors){along.volume, along.area, along.above, along.below};
+        conductance =
+            heat_pair_conductance(pieces, (HeatCellPair){outwards, section, near, far, conductance},
+                                  k, heat_substances_conductivity(all, other.kind, axis),
+                                  own.temperature, other.temperature, problem->arithmetic_mean);
+    }
     return (HeatFaceState){.flow = conductance * (other.temperature - own.temperature)};
 }

@@ -16,6 +16,9 @@ typedef struct {
     bool is_fixed;
 } HeatFaceState;
 
+/* At its temperature; 0 if it is not solved. */
+double heat_cell_conductivity(const HeatBoundaries *boundaries, HeatCellState cell, int axis);
+
 /* The face on a side of a cell, numbered like the walls, between `own` and `other`. `from` is the
  * cell's index, or that of the point in it from which to look outwards. For `slant`, see
  * operator/slants.h. */

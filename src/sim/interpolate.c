@@ -157,7 +157,10 @@ static double contact_biot(const Reading *reading, int home, int n, int across)
             const HeatAxisFactors along =
                 heat_axis_factors(&problem->grid, axis, corner->first[axis] + 1);
             const double length = along.area * (n >> axis & 1 ? along.above : along.below);
-            biot = fmax(biot, contact * heat_kind_conductivity(problem, kind, axis) / length);
+            biot =
+                fmax(biot, contact *
+                               heat_cell_conductivity(reading->boundaries, corner->cells[n], axis) /
+                               length);
         }
     }
     return biot;
@@ -182,8 +185,7 @@ static double shared_point(const Reading *reading, int home, int axes)
         for (int axis = 0; axis < 3; axis++) {
             surfaces |= is_solved(reading, n ^ (1 << axis)) ? 0 : axes & (1 << axis);
             if (across >> axis & 1) {
-                conductivity +=
-                    heat_kind_conductivity(reading->boundaries->problem, own.kind, axis);
+                conductivity += heat_cell_conductivity(reading->boundaries, own, axis);
             }
         }
         for (int axis = 0; axis < 3; axis++) {

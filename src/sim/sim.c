@@ -173,9 +173,23 @@ static HeatStatus tune(HeatSim *sim, int64_t steps, HeatError *error)
     return sim->method->start(solver, error);
 }
 
+/* A steady solve may pass through temperatures that its answer does not have. */
+static HeatStatus review_properties(HeatSim *sim, HeatError *error)
+{
+    if (heat_case_is_steady(sim->domain.problem) && sim->state.outcome == HEAT_RUNNING) {
+        return HEAT_OK;
+    }
+    heat_substances_follow_surface(&sim->op, sim->solver.field);
+    return heat_substances_review(&sim->op, sim->solver.field, sim->state.time, (double[2]){0},
+                                  error);
+}
+
 static HeatStatus start_method(HeatSim *sim, HeatError *error)
 {
     const HeatCase *problem = sim->domain.problem;
+    if (review_properties(sim, error) != HEAT_OK) {
+        return error->status = sim->domain.device->error.status ? HEAT_FAILED : HEAT_BAD_INPUT;
+    }
     if (sim->state.step == 0 && heat_case_keeps_energy(problem)) {
         sim->state.initial_energy = heat_sim_energy(sim);
     }
@@ -225,6 +239,8 @@ static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *e
     HEAT_TRY(create_domain(sim, &posed, &plan, error));
     HEAT_TRY(create_operator(sim, plan, setup->restart, error));
     heat_boundaries_create(problem, &sim->boundaries, error);
+    sim->boundaries.substances =
+        sim->op.substances.conductivity_varies ? &sim->op.substances : NULL;
     HEAT_TRY(create_fields(sim, setup->restart, error));
     HEAT_TRY(heat_blocking_sort_cells(sim, &setup->tuning, error));
     HEAT_TRY(heat_probes_create(&sim->domain, sim->op.kinds, &sim->probes, error));
@@ -327,6 +343,7 @@ HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
     }
     heat_operator_warn(&sim->op);
     judge(sim);
+    HEAT_TRY(review_properties(sim, error));
     HEAT_TRY(require_kelvin(sim, error));
     return move_wall_nodes(sim, error);
 }

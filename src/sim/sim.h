@@ -84,6 +84,7 @@ typedef struct {
     bool has_flows;                                     /* on a grid of cells */
     double heat_flow[HEAT_WALL_COUNT + HEAT_MAX_KINDS]; /* W into the body, by boundary */
     double volume[HEAT_MAX_KINDS], mean_temperature[HEAT_MAX_KINDS]; /* by material */
+    double liquid_volume[HEAT_MAX_KINDS];
     bool has_energy;
     double stored, entered, generated;
     HeatAccounts accounts; /* the sim's own, until its next step */

@@ -12,6 +12,16 @@ static const double FIRST_COLDEST_TANGENT = 300;
 static const double LAST_COLDEST_TANGENT = 1e-2;
 static const double NEARLY_ZERO = 1;
 
+/* An enthalpy's slope, in typical capacities, that is as good as infinite. */
+static const double STEEPEST = 1e12;
+
+/* An enthalpy's inverse, and Kirchhoff's, leave a few roundings in T. */
+static const double ROUNDINGS_OF_INVERSE = 4;
+
+enum {
+    EXACT_STEPS = 3
+};
+
 void heat_equation_set_stage(HeatEquation *equation, double stage, HEAT_ARRAY(double) base)
 {
     equation->levels_suit &= !heat_tangent_set_stage(&equation->tangent, stage, base);
@@ -19,8 +29,9 @@ void heat_equation_set_stage(HeatEquation *equation, double stage, HEAT_ARRAY(do
 
 static HeatVariation variation(const HeatCase *problem)
 {
-    (void)problem;
-    return (HeatVariation){.sinks = false, .edges = false};
+    return (HeatVariation){.sinks = heat_case_follows_temperature(problem) &&
+                                    !heat_case_is_steady(problem),
+                           .edges = heat_tangent_will_be_picard(problem)};
 }
 
 void heat_equation_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatEquation *equation,
@@ -80,6 +91,7 @@ void heat_equation_linearise(HeatEquation *equation)
 {
     heat_tangent_linearise(&equation->tangent, &equation->squares);
     equation->drift = 0;
+    equation->levels_suit &= !equation->grid.varies.sinks && !equation->grid.varies.edges;
     if (!equation->is_linear && equation->levels_suit) {
         heat_tangent_drift(&equation->tangent, &equation->drift);
     }
@@ -92,7 +104,12 @@ double heat_equation_norm(const HeatEquation *equation)
 
 double heat_equation_noise(const HeatEquation *equation)
 {
-    return DBL_EPSILON * sqrt(equation->squares.weighted_field) / equation->tangent.args.per_unit;
+    const HeatTangent *tangent = &equation->tangent;
+    const double noise =
+        DBL_EPSILON * sqrt(equation->squares.weighted_field) / tangent->args.per_unit;
+    return tangent->follows
+               ? ROUNDINGS_OF_INVERSE * (noise + DBL_EPSILON * sqrt(tangent->enthalpy.rounding))
+               : noise;
 }
 
 double heat_equation_magnitude(const HeatEquation *equation)
@@ -111,7 +128,7 @@ HeatStatus heat_equation_accept_tangent(HeatEquation *equation, HeatError *error
 {
     HeatTangent *tangent = &equation->tangent;
     if (!equation->is_linear) {
-        heat_vector_copy(equation->domain, tangent->field, tangent->linearised_at);
+        heat_tangent_accept(tangent);
     }
     if (!heat_equation_needs_levels(equation)) {
         return HEAT_OK;
@@ -134,18 +151,45 @@ void heat_equation_begin_solve(HeatEquation *equation)
 {
     equation->tangent.args.coldest_tangent = equation->is_steady ? FIRST_COLDEST_TANGENT : 0;
     equation->has_tried_zero = false;
+    equation->tangent.steepest = STEEPEST;
+    equation->exact_steps = equation->relaxations = 0;
 }
 
-void heat_equation_end_step(HeatEquation *equation)
+bool heat_equation_is_relaxed(const HeatEquation *equation)
 {
+    return equation->tangent.steepest < STEEPEST;
+}
+
+/* In the exact tangent a melting cell holds its temperature, so a front gains one cell a step, and
+ * may go round in circles. With a lesser slope heat soaks through (Berger, Brezis and Rogers, RAIRO
+ * Anal. Numér. 13, 1979). So where exact steps are slow, the slope starts low and doubles with each
+ * step: their number then grows with the logarithm of the front's way. Should that fail, it starts
+ * again and grows more slowly. */
+static void relax(HeatEquation *equation, bool is_slow)
+{
+    double *steepest = &equation->tangent.steepest;
+    if (heat_equation_is_relaxed(equation)) {
+        *steepest = fmin(*steepest * exp2(1.0 / equation->relaxations), STEEPEST);
+    } else if (++equation->exact_steps >= EXACT_STEPS && is_slow) {
+        *steepest = 2;
+        equation->exact_steps = 0;
+        equation->relaxations++;
+    }
+}
+
+void heat_equation_end_step(HeatEquation *equation, bool is_slow)
+{
+    if (equation->grid.varies.sinks) {
+        relax(equation, is_slow);
+    }
     const double coldest = equation->tangent.args.coldest_tangent / 4;
     equation->tangent.args.coldest_tangent = coldest < LAST_COLDEST_TANGENT ? 0 : coldest;
 }
 
 bool heat_equation_try_zero(HeatEquation *equation, double lowest)
 {
-    if (equation->is_linear || !equation->is_steady || equation->has_tried_zero ||
-        fabs(lowest) > NEARLY_ZERO) {
+    if (!equation->tangent.op->surface.radiates || !equation->is_steady ||
+        equation->has_tried_zero || fabs(lowest) > NEARLY_ZERO) {
         return false;
     }
     equation->has_tried_zero = true;

@@ -22,6 +22,7 @@ typedef struct {
     /* Only if it is not linear. */
     double drift; /* of the tangent from those numbers */
     bool has_tried_zero;
+    int exact_steps, relaxations; /* of this solve: see heat_equation_end_step */
 } HeatEquation;
 
 /* Not collective: agree on the device afterwards. Destroy it even after a failure. */
@@ -42,9 +43,10 @@ void heat_equation_set_stage(HeatEquation *equation, double stage, HEAT_ARRAY(do
 /* Computes the residual and the tangent at the field. Collective. What is known of them below
  * holds once the reduction has been finished. */
 void heat_equation_linearise(HeatEquation *equation);
-double heat_equation_norm(const HeatEquation *equation);       /* of the residual, in watts */
-double heat_equation_noise(const HeatEquation *equation);      /* what rounding T leaves of that */
-double heat_equation_magnitude(const HeatEquation *equation);  /* a typical |T| */
+double heat_equation_norm(const HeatEquation *equation);      /* of the residual, in watts */
+double heat_equation_noise(const HeatEquation *equation);     /* what rounding T leaves of that */
+double heat_equation_magnitude(const HeatEquation *equation); /* a typical |T| */
+
 bool heat_equation_needs_levels(const HeatEquation *equation); /* none suit the tangent */
 
 /* Makes that tangent the one to solve with, and refreshes the levels if they need it. Collective.
@@ -55,9 +57,11 @@ HeatStatus heat_equation_accept_tangent(HeatEquation *equation, HeatError *error
 void heat_equation_forget_tangent(HeatEquation *equation);
 
 /* Radiation has no slope at 0 K, so a steady solve's first tangents are taken at warmer
- * temperatures than the field's. These two tell the equation how far Newton's method has come. */
+ * temperatures than the field's. And an enthalpy's may be taken as less steep than it is. These
+ * tell the equation how far Newton's method has come, and whether its last step gained little. */
 void heat_equation_begin_solve(HeatEquation *equation);
-void heat_equation_end_step(HeatEquation *equation);
+void heat_equation_end_step(HeatEquation *equation, bool is_slow);
+bool heat_equation_is_relaxed(const HeatEquation *equation);
 
 /* A part that nothing warms settles at 0 K, which Newton's method only creeps towards. So once in a
  * steady solve, when its lowest temperature is nearly there, this takes all such cells to 0 and

@@ -3,26 +3,38 @@
 #include "operator/ledger.h"
 #include "operator/passes.h"
 #include "solver/schedule.h"
-#include "solver/stepper.h"
+#include "solver/substeps.h"
 
 #include <stdlib.h>
 
-static const double DEFAULT_SHARE = 0.9; /* of the longest step that keeps the maximum principle */
-static const double ROUNDING = 1e-12;    /* the stability limit itself is allowed */
+/* Properties may start out so slow that a stable step would be the whole run. */
+static const double FEWEST_VARYING_STEPS = 200;
 
 static HeatStatus choose_time_step(HeatSolverContext *solver, double *time_step, HeatError *error)
 {
     const HeatCase *problem = solver->domain->problem;
+    const HeatState *state = solver->state;
+    const bool varies = heat_case_properties_vary(problem);
+    if (varies && state->step > 0 && state->time_step > 0) { /* a run goes on as it began */
+        *time_step = problem->solve.time_step > 0 ? problem->solve.time_step : state->time_step;
+        return HEAT_OK;
+    }
+    HEAT_TRY(varies ? heat_substances_prepare_step(solver->op, solver->field, state->time, error)
+                    : HEAT_OK);
     double rates[2];
     heat_operator_rates(solver->op, solver->field, rates);
     HEAT_TRY(heat_domain_agree(solver->domain, error));
-    *time_step = problem->solve.time_step > 0 ? problem->solve.time_step : DEFAULT_SHARE / rates[0];
+    *time_step = problem->solve.time_step > 0 ? problem->solve.time_step
+                                              : HEAT_DEFAULT_STEP_SHARE / rates[0];
+    if (varies && problem->solve.time_step == 0 && problem->solve.end_time > 0) {
+        *time_step = fmin(*time_step, problem->solve.end_time / FEWEST_VARYING_STEPS);
+    }
     if (!isfinite(*time_step) || *time_step == 0) {
         return heat_fail(error, HEAT_BAD_INPUT, "%s: solve.time_step must be given, since %s",
                          problem->name,
                          rates[0] == 0 ? "nothing conducts" : "the stable step is out of range");
     }
-    if (*time_step * rates[1] > 1 + ROUNDING) {
+    if (*time_step * rates[1] > 1 + HEAT_STEP_ROUNDING) {
         return heat_fail(error, HEAT_BAD_INPUT,
                          "%s: solve.time_step: %.6g s is unstable: `explicit` allows at most "
                          "%.15g s on this grid. Leave it out, or use `method: implicit`",
@@ -125,11 +137,15 @@ static double take_like_steps(HeatSolverContext *solver, int64_t steps)
 
 static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *error)
 {
-    (void)error;
     const HeatCase *problem = solver->domain->problem;
     const bool steps_differ =
         problem->output.energy || heat_operator_varies(solver->op) || heat_passes_move(solver->op);
-    solver->state->residual = (steps_differ ? take_unlike_steps : take_like_steps)(solver, steps);
+    if (heat_case_properties_vary(problem)) {
+        HEAT_TRY(heat_substeps_take(solver->own, steps, error));
+    } else {
+        solver->state->residual =
+            (steps_differ ? take_unlike_steps : take_like_steps)(solver, steps);
+    }
     if (problem->output.energy) {
         heat_ledger_settle(solver->op, steps, solver->state);
     }

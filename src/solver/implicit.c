@@ -27,7 +27,7 @@ typedef struct {
 static int64_t estimate_bytes(const HeatCase *problem, const HeatBlock *block)
 {
     return heat_newton_estimate_bytes(problem, block) +
-           problem->solve.order * block->items * (int64_t)sizeof(double);
+           problem->solve.order * heat_field_bytes(problem, block);
 }
 
 static HeatStatus start(HeatSolverContext *solver, HeatError *error)
@@ -38,10 +38,10 @@ static HeatStatus start(HeatSolverContext *solver, HeatError *error)
     Implicit *own = solver->own = heat_allocate(1, sizeof *own, error);
     if (own) {
         heat_newton_create(solver->op, solver->field, &own->newton, error);
-        own->old = HEAT_VECTOR_CREATE(domain, double);
+        own->old = heat_field_create(domain);
     }
     if (own && solve->order == 2) {
-        own->base = HEAT_VECTOR_CREATE(domain, double);
+        own->base = heat_field_create(domain);
         own->check = heat_step_check_create(&own->newton.equation, own->old, GAMMA);
     }
     if (heat_domain_agree(domain, error) != HEAT_OK || !own) {
@@ -78,7 +78,7 @@ static HeatStatus solve_stage(HeatSolverContext *solver, const HeatStages *stage
 static void take_back(HeatSolverContext *solver)
 {
     const Implicit *own = solver->own;
-    heat_vector_copy(solver->domain, own->old, solver->field);
+    heat_field_copy(solver->domain, own->old, solver->field);
     heat_ledger_cancel(solver->op);
 }
 
@@ -171,7 +171,7 @@ static HeatStatus take_step(HeatSolverContext *solver, HeatError *error)
     heat_schedule_pass(solve, &after, 1);
 
     heat_equation_forget_tangent(&own->newton.equation);
-    heat_vector_copy(domain, solver->field, own->old);
+    heat_field_copy(domain, solver->field, own->old);
     heat_operator_begin_step(solver->op, state->time, after.time);
     HEAT_TRY((solve->order == 2 ? step_by_sdirk : step_by_euler)(solver, error));
     if (!is_solved(own)) {
@@ -181,7 +181,7 @@ static HeatStatus take_step(HeatSolverContext *solver, HeatError *error)
     heat_ledger_settle(solver->op, 1, state);
     heat_schedule_pass(solve, state, 1);
     watch_absolute_zero(solver);
-    return HEAT_OK;
+    return heat_substances_review(solver->op, solver->field, state->time, (double[2]){0}, error);
 }
 
 static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *error)

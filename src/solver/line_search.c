@@ -20,16 +20,23 @@ static double slope_at(Line *line, double length)
 {
     HeatEquation *equation = line->equation;
     HeatTangent *tangent = &equation->tangent;
-    if (length != line->length) {
+    if (length != line->length && tangent->follows) {
+        heat_tangent_walk(tangent, length);
+    } else if (length != line->length) {
         heat_vector_rescale_step(equation->domain, tangent->field, tangent->linearised_at,
                                  length / line->length);
-        line->length = length;
     }
+    line->length = length;
     heat_equation_linearise(equation);
     heat_vector_step_products(&tangent->reduction, tangent->field, tangent->linearised_at,
                               tangent->residual, &line->products);
+    HeatStepProducts of_unknown;
+    if (tangent->follows) {
+        heat_vector_step_products(&tangent->reduction, tangent->step, HEAT_NO_ARRAY(double),
+                                  tangent->residual, &of_unknown);
+    }
     heat_reduction_finish(&tangent->reduction);
-    return line->products.step_residual / length;
+    return tangent->follows ? of_unknown.step_residual : line->products.step_residual / length;
 }
 
 static bool is_small(const Line *line)

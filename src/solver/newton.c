@@ -8,9 +8,11 @@
 static const double LOOSEST_FORCING = 1e-3;
 static const double TIGHTEST_FORCING = 1e-6;
 static const double LINEAR_FORCING = 1e-14;
+static const double ROUGH_FORCING = 0.03; /* for a tangent that is not the true one */
 
 static const double NEARLY = 100;   /* times its target, a residual is as good as there */
 static const double PROGRESS = 0.9; /* of what it was, a residual must fall to, or it has stalled */
+static const double BRISK = 0.1;    /* or it is slow */
 
 /* A step whose decrement is this share of the last one's needs no line search. */
 static const double SHORT_STEP = 1e-4;
@@ -40,13 +42,15 @@ int64_t heat_newton_estimate_bytes(const HeatCase *problem, const HeatBlock *blo
 }
 
 /* Eisenstat and Walker's second choice, which keeps the convergence quadratic. */
-static double forcing_term(const HeatNewton *newton, double norm)
+static double forcing_term(const HeatNewton *newton)
 {
     if (newton->equation.is_linear) {
         return LINEAR_FORCING;
     }
-    const double rate = newton->steps > 0 ? norm / newton->norm : 1;
-    return fmax(fmin(rate * rate, LOOSEST_FORCING), TIGHTEST_FORCING);
+    if (newton->equation.tangent.is_picard || heat_equation_is_relaxed(&newton->equation)) {
+        return ROUGH_FORCING;
+    }
+    return fmax(fmin(newton->rate * newton->rate, LOOSEST_FORCING), TIGHTEST_FORCING);
 }
 
 /* The residual meets its target, but an error does not: that should fall along with it. */
@@ -60,6 +64,9 @@ static double goal_for_errors(const HeatNewton *newton)
 static bool is_last_step(const HeatNewton *newton)
 {
     const double target = newton->stop.target;
+    if (newton->equation.tangent.follows) {
+        return false; /* CG does not move the field */
+    }
     if (!newton->equation.is_linear) {
         return newton->norm <= fmax(target, NEARLY * heat_equation_noise(&newton->equation));
     }
@@ -74,8 +81,11 @@ static HeatStopReason plan_step(HeatNewton *newton)
     const double norm = newton->cg.norm;
     heat_stop_set_target(stop);
     const HeatStopReason reason = heat_stop_test(stop, norm);
-    newton->goal = stop->excess > 0 ? goal_for_errors(newton)
-                                    : fmax(stop->target, norm * forcing_term(newton, norm));
+    /* A step that only the true residual can end should not just miss. */
+    const double target = newton->equation.tangent.follows ? stop->target / 4 : stop->target;
+    newton->rate = newton->steps > 0 ? norm / newton->norm : 1;
+    newton->goal =
+        stop->excess > 0 ? goal_for_errors(newton) : fmax(target, norm * forcing_term(newton));
     newton->norm = norm;
     newton->is_last_step = is_last_step(newton);
     const bool gives_up = newton->stalls >= MAX_STALLS || newton->steps >= MAX_STEPS;
@@ -88,7 +98,8 @@ static HeatStatus start_linear_solve(HeatNewton *newton, HeatError *error)
     HeatEquation *equation = &newton->equation;
     const double norm = newton->cg.norm = heat_equation_norm(equation);
     heat_stop_set_target(&newton->stop);
-    if (heat_equation_needs_levels(equation)) {
+    if (heat_equation_needs_levels(equation) &&
+        (newton->steps == 0 || !equation->tangent.follows)) {
         heat_cg_release(&newton->cg); /* a failed solve may have left NaN in it */
     }
     if (isfinite(norm)) {
@@ -149,9 +160,17 @@ static HeatStatus finish_step(HeatNewton *newton, HeatError *error)
     HeatEquation *equation = &newton->equation;
     const double decrement = newton->cg.decrement;
     const int64_t refreshes = equation->refreshes;
-    heat_equation_end_step(equation);
+    const bool follows = equation->tangent.follows;
+    if (follows) {
+        heat_tangent_walk(&equation->tangent, 1);
+    }
+    heat_equation_end_step(equation, newton->rate > BRISK);
     const bool is_short = decrement < SHORT_STEP * newton->decrement;
-    if (newton->steps > 0 && heat_equation_try_zero(equation, lowest_known(newton))) {
+    /* The line search would not see the error of a cell that melts at its temperature. */
+    const bool may_melt = !equation->is_steady && (heat_case_melts(equation->domain->problem) ||
+                                                   heat_equation_is_relaxed(equation));
+    if ((newton->steps > 0 && heat_equation_try_zero(equation, lowest_known(newton))) ||
+        (follows && (is_short || may_melt))) {
         HEAT_TRY(begin_at_field(newton, error));
     } else if (equation->is_linear || is_short) {
         HEAT_TRY(take_full_step(newton, error));
@@ -163,7 +182,9 @@ static HeatStatus finish_step(HeatNewton *newton, HeatError *error)
     const bool has_fallen = newton->cg.norm <= PROGRESS * newton->norm;
     const bool is_on_its_way =
         decrement < PROGRESS * newton->decrement || equation->refreshes > refreshes;
-    newton->stalls += !has_fallen && (equation->is_linear || !is_on_its_way);
+    const bool is_stuck = follows ? newton->cg.norm <= NEARLY * heat_equation_noise(equation)
+                                  : equation->is_linear || !is_on_its_way;
+    newton->stalls += !has_fallen && is_stuck;
     newton->decrement = decrement;
     newton->steps++;
     return HEAT_OK;

@@ -19,6 +19,7 @@ typedef struct {
     double goal;       /* for CG's residual, in this step */
     bool is_last_step; /* the stop test may take CG's residual for the true one */
     double norm;       /* of the true residual, where this step began */
+    double rate;       /* that norm over the one before */
     double decrement;  /* CG's, of the step before */
 } HeatNewton;
 

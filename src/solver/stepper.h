@@ -10,6 +10,7 @@
 typedef struct {
     HeatSolverContext *solver;
     HeatWeights weights;
+    bool has_warned; /* of steps that are taken in parts */
     struct {
         void *launches;
         void *from; /* the handle of the field that they start from */

@@ -48,7 +48,10 @@ static double flow_excess(const HeatStopTest *test)
     const double rounding = last_bit(test) / ROUNDINGS * measures->surface.conductance;
     return throughput + error <= rounding
                ? 0
-               : excess(error, heat_stop_share(test->tolerance) * throughput);
+               : excess(
+                     error,
+                     heat_stop_share(test->tolerance) * throughput +
+                         (test->equation->tangent.follows ? ROUNDINGS * ROUNDINGS * rounding : 0));
 }
 
 /* Conduction cancels in the sum over all cells, and with it the rounding that can hide a good
@@ -57,7 +60,8 @@ static double energy_excess(const HeatStopTest *test)
 {
     const HeatStopMeasures *measures = &test->measures;
     const double throughput = measures->surface.throughput + measures->budget.storage;
-    const double conductance = measures->surface.conductance + measures->budget.mass;
+    const double conductance = measures->surface.conductance + measures->budget.mass +
+                               test->equation->tangent.enthalpy.mass;
     return excess(fabs(measures->surface.inflow + measures->budget.surplus),
                   heat_stop_share(test->tolerance) * throughput +
                       ROUNDINGS * last_bit(test) * conductance);

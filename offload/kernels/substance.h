@@ -1,0 +1,142 @@
+/* A material whose properties depend on the temperature, in one cell or at one face. The host calls
+ * these too, for probes and fluxes.
+ *
+ * Properties count in their typical values, with which the operator is first assembled. So their
+ * integrals are in kelvin: the enthalpy, and Kirchhoff's potential (Carslaw and Jaeger, Conduction
+ * of Heat in Solids, 1959, 1.6). A path conducts with the mean conductivity between the
+ * temperatures of its ends. That is exact for a steady flow along it, even if k jumps. */
+#ifndef HEAT_KERNELS_SUBSTANCE_H
+#define HEAT_KERNELS_SUBSTANCE_H
+
+#include "offload/kernels/assembly.h"
+#include "offload/kernels/faces.h"
+#include "offload/kernels/melting.h"
+#include "offload/kernels/piecewise.h"
+
+/* By kind. */
+typedef struct {
+    HeatPiecewise conductivity[3];
+    HeatPiecewise capacity; /* with the latent heat of a melting range */
+    HeatMelt point;         /* its melting, if that has no range */
+} HeatSubstance;
+HEAT_DEFINE_ARRAY(HeatSubstance);
+
+#define HEAT_SUBSTANCE_ARRAYS(IN, OUT) \
+    IN(uint8_t, kinds) IN(HeatSubstance, substances) IN(HeatPolynomial, pieces)
+
+/* ---- Enthalpy ---- */
+
+HEAT_INLINE double heat_enthalpy_between(HEAT_GLOBAL const HeatPolynomial *pieces,
+                                         HEAT_GLOBAL const HeatSubstance *of, HeatPhase from,
+                                         HeatPhase to)
+{
+    return (to.temperature - from.temperature) *
+               heat_piecewise_mean(pieces, of->capacity, from.temperature, to.temperature) +
+           of->point.latent * (to.liquid - from.liquid);
+}
+
+/* Its inverse: where a cell ends that gains so much. */
+HEAT_INLINE HeatPhase heat_enthalpy_add(HEAT_GLOBAL const HeatPolynomial *pieces,
+                                        HEAT_GLOBAL const HeatSubstance *of, HeatPhase from,
+                                        double gain)
+{
+    const double point = of->point.solidus;
+    const double latent = of->point.latent;
+    HeatPhase to = {point, 0};
+    if (point < (double)INFINITY) {
+        const double excess = gain - heat_enthalpy_between(pieces, of, from, to);
+        if (excess > 0 && excess < latent) {
+            to.liquid = excess / latent;
+            return to;
+        }
+        to.liquid = excess > 0;
+    }
+    const double t = heat_piecewise_reach(pieces, of->capacity, from.temperature,
+                                          gain - latent * (to.liquid - from.liquid));
+    to.temperature = (to.liquid > 0 ? t < point : t > point) ? point : t;
+    return to;
+}
+
+/* ---- Faces ---- */
+
+/* A step of Newton's method for the root of a falling function, which is `value` at the guess. It
+ * bisects instead if it leaves the bracket, or has taken many. */
+typedef struct {
+    double guess, low, high;
+} HeatBracket;
+
+HEAT_INLINE HeatBracket heat_bracket_narrow(HeatBracket bracket, double next, int step)
+{
+    bracket.low = next > bracket.guess ? bracket.guess : bracket.low;
+    bracket.high = next < bracket.guess ? bracket.guess : bracket.high;
+    const double middle = 0.5 * (bracket.low + bracket.high);
+    const bool is_slow = step > 4 && step % 2 && fabs(middle) < (double)INFINITY;
+    bracket.guess = is_slow || next < bracket.low || next > bracket.high ? middle : next;
+    return bracket;
+}
+
+/* The temperature of a face on the surface, whose `inner` is that of the typical conductivity, with
+ * its cell at t. Each step takes the potential as straight about the last guess. */
+HEAT_INLINE double heat_surface_temperature(HEAT_GLOBAL const HeatPolynomial *pieces,
+                                            HeatPiecewise k, HeatFace face, HeatFaceLaw law,
+                                            double t)
+{
+    const double typical = face.inner;
+    HeatBracket s = {t, -(double)INFINITY, (double)INFINITY};
+    for (int step = 0; step < HEAT_MAX_ROOT_STEPS; step++) {
+        const double there = heat_piecewise_value(pieces, k, s.guess);
+        const double rise = (s.guess - t) * heat_piecewise_mean(pieces, k, t, s.guess) / there;
+        face.inner = typical * there;
+        const double next = heat_face_exchange(face, law, s.guess - rise).surface;
+        if (law.is_fixed || !(fabs(next - s.guess) > 1e-10 * fabs(next - t) + 1e-15 * fabs(t))) {
+            return next;
+        }
+        s = heat_bracket_narrow(s, next, step);
+    }
+    return s.guess;
+}
+
+/* From one cell's centre to the next, at their typical conductivities. What the two half cells do
+ * not explain of its resistance is a contact's. */
+typedef struct {
+    HeatAxisFactors along;
+    double section, below, above; /* as for heat_series_conductance */
+    double conductance;
+} HeatCellPair;
+
+/* Its conductance with its cells at the temperatures a and b, whose conductivities are ka and kb.
+ * That needs the temperatures on the two sides of the face, at which all parts carry one flow. */
+HEAT_INLINE double heat_pair_conductance(HEAT_GLOBAL const HeatPolynomial *pieces,
+                                         HeatCellPair path, HeatPiecewise ka, HeatPiecewise kb,
+                                         double a, double b, bool is_arithmetic)
+{
+    const double halves = 1 / heat_series_conductance(path.along, path.section, path.below,
+                                                      path.above, 0, is_arithmetic);
+    const double contact = fmax(1 / path.conductance - halves, 0.0);
+    const double ra = path.along.below / (path.below * path.section);
+    const double rb = path.along.above / (path.above * path.section);
+    const double most = (b - a) / fmax(ra / heat_piecewise_mean(pieces, ka, a, b),
+                                       rb / heat_piecewise_mean(pieces, kb, a, b));
+    HeatBracket flow = {0, fmin(most, 0.0), fmax(most, 0.0)};
+    double below = a;
+    double above = b;
+    for (int step = 0; step < HEAT_MAX_ROOT_STEPS; step++) {
+        const double gap = above - below - flow.guess * contact;
+        const double slope = ra / heat_piecewise_value(pieces, ka, below) +
+                             rb / heat_piecewise_value(pieces, kb, above) + contact;
+        const bool is_found = !(fabs(gap) > 1e-10 * fabs(b - a) + 1e-15 * fabs(a));
+        flow = heat_bracket_narrow(flow, flow.guess + gap / slope, is_found ? 0 : step);
+        below = heat_piecewise_reach(pieces, ka, a, flow.guess * ra);
+        above = heat_piecewise_reach(pieces, kb, b, -flow.guess * rb);
+        if (is_found) {
+            break;
+        }
+    }
+    const double now =
+        1 / heat_series_conductance(
+                path.along, path.section, path.below * heat_piecewise_mean(pieces, ka, a, below),
+                path.above * heat_piecewise_mean(pieces, kb, b, above), 0, is_arithmetic);
+    return 1 / (contact + now);
+}
+
+#endif

@@ -1,0 +1,205 @@
+#include "operator/operator.h"
+
+#include <stdlib.h>
+
+bool heat_substances_need_assembly(const HeatCase *problem)
+{
+    return heat_case_follows_temperature(problem) &&
+           (problem->solve.method != HEAT_EXPLICIT || heat_case_properties_vary(problem));
+}
+
+static HeatStatus add_material(HeatSubstances *all, const HeatMaterial *material,
+                               HeatSubstance *substance, HeatError *error)
+{
+    const HeatMelt melt = heat_material_melt(material);
+    const bool has_range = melt.liquidus > melt.solidus;
+    substance->point = has_range ? heat_material_melt(&(HeatMaterial){0}) : melt;
+    for (int axis = 0; axis < 3; axis++) {
+        const HeatPiecewiseRecipe recipe = {&material->properties[axis],
+                                            material->conductivity[axis],
+                                            material->typical_temperature, .may_vanish = true};
+        HeatPiecewise *own = &substance->conductivity[all->solved_axis[axis]];
+        if (axis > 0 && heat_material_is_isotropic(material)) {
+            *own = substance->conductivity[all->solved_axis[0]];
+        } else {
+            HEAT_TRY(heat_piecewise_add(&all->list, recipe, own, error));
+        }
+    }
+    const HeatPiecewiseRecipe recipe = {
+        &material->properties[HEAT_SPECIFIC_HEAT],
+        material->specific_heat,
+        material->typical_temperature,
+        .from = melt.solidus,
+        .to = melt.liquidus,
+        .added = has_range ? melt.latent / (melt.liquidus - melt.solidus) : 0};
+    return heat_piecewise_add(&all->list, recipe, &substance->capacity, error);
+}
+
+static HeatStatus list_substances(HeatOperator *op, HeatError *error)
+{
+    const HeatDomain *given = op->domain->as_given;
+    const HeatCase *problem = given->problem;
+    HeatSubstances *all = &op->substances;
+    const int kinds = heat_kind_outside(problem) + 1;
+    all->by_kind = heat_allocate((size_t)kinds, sizeof *all->by_kind, error);
+    all->visited = heat_allocate((size_t)kinds, sizeof *all->visited, error);
+    if (!all->by_kind || !all->visited) {
+        return HEAT_FAILED;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        all->solved_axis[given->given_axis[axis]] = axis;
+    }
+    for (int kind = 0; kind < kinds; kind++) {
+        const HeatMaterial *material =
+            kind < problem->material_count ? &problem->materials[kind] : &(HeatMaterial){0};
+        all->visited[kind] = (HeatVisited){.low = INFINITY, .high = -INFINITY};
+        all->capacity_varies |=
+            material->properties[HEAT_SPECIFIC_HEAT].uses && !heat_case_is_steady(problem);
+        all->conductivity_varies |= heat_material_conductivity_varies(material);
+        HEAT_TRY(add_material(all, material, &all->by_kind[kind], error));
+    }
+    all->reduction = heat_reduction_create(op->domain);
+    all->substances = HEAT_DUPLICATE(given->device, HeatSubstance, all->by_kind, kinds);
+    all->pieces = HEAT_DUPLICATE(given->device, HeatPolynomial, all->list.pieces, all->list.count);
+    return HEAT_OK;
+}
+
+static void copy_table(const HeatOperator *op, int planes, HEAT_ARRAY(double) from,
+                       HEAT_ARRAY(double) to)
+{
+    const HeatBox items = heat_box_of_size(planes * op->args.plane, 1, 1);
+    const HeatCopyArgs dense = {heat_layout_dense(items), heat_layout_dense(items)};
+    HEAT_LAUNCH(op->domain->device, copy, &dense, items, .from = from, .to = to);
+}
+
+static void keep_typical(HeatOperator *op, HeatError *error)
+{
+    HeatDevice *device = op->domain->device;
+    HeatSubstances *all = &op->substances;
+    const int planes = op->args.dims + !heat_case_is_steady(op->domain->problem);
+    all->typical = HEAT_ALLOCATE(device, double, planes * op->args.plane);
+    copy_table(op, planes, op->table, all->typical);
+
+    HeatHalfCell *halves = heat_allocate((size_t)op->surface.face_count + 1, sizeof *halves, error);
+    if (halves) {
+        for (int64_t f = 0; f < op->surface.face_count; f++) {
+            halves[f].typical = op->surface.faces[f].inner;
+        }
+        all->halves = HEAT_DUPLICATE(device, HeatHalfCell, halves, op->surface.face_count);
+    }
+    free(halves);
+}
+
+HeatStatus heat_substances_create(HeatOperator *op, HeatError *error)
+{
+    const HeatCase *problem = op->domain->problem;
+    if (!heat_case_melts(problem) && !heat_case_properties_vary(problem)) {
+        return HEAT_OK;
+    }
+    if (list_substances(op, error) == HEAT_OK && heat_substances_need_assembly(problem)) {
+        keep_typical(op, error);
+    }
+    return heat_domain_agree(op->domain, error);
+}
+
+void heat_substances_destroy(HeatOperator *op)
+{
+    HeatSubstances *all = &op->substances;
+    HeatSpan *owned[] = {&all->substances.span, &all->pieces.span, &all->typical.span,
+                         &all->halves.span};
+    for (int n = 0; n < HEAT_LENGTH(owned); n++) {
+        heat_device_free(op->domain->device, owned[n]);
+    }
+    if (all->reduction.domain) {
+        heat_reduction_destroy(&all->reduction);
+    }
+    heat_piece_list_free(&all->list);
+    free(all->by_kind);
+    free(all->visited);
+    *all = (HeatSubstances){0};
+}
+
+void heat_substances_follow_faces(const HeatOperator *op, HEAT_ARRAY(double) field)
+{
+    const HeatAssembly *assembly = &op->assembly;
+    if (op->substances.conductivity_varies) {
+        HEAT_LAUNCH(op->domain->device, follow_faces, &assembly->args, assembly->args.stored,
+                    HEAT_SUBSTANCES_OF(op), .field = field, .properties = assembly->properties,
+                    .factors = assembly->factors, .typical = op->substances.typical,
+                    .table = op->table);
+    }
+}
+
+void heat_substances_follow_surface(const HeatOperator *op, HEAT_ARRAY(double) field)
+{
+    if (op->substances.conductivity_varies || op->substances.capacity_varies) {
+        HEAT_LAUNCH(op->domain->device, follow_surface, &op->args, heat_surface_box(&op->surface),
+                    HEAT_SUBSTANCES_OF(op), HEAT_SURFACE_OF(&op->surface), .field = field,
+                    .halves = op->substances.halves);
+    }
+}
+
+void heat_substances_reset_faces(const HeatOperator *op)
+{
+    copy_table(op, op->args.dims, op->substances.typical, op->table);
+}
+
+HeatStatus heat_substances_prepare_step(HeatOperator *op, HEAT_ARRAY(double) field, double time,
+                                        HeatError *error)
+{
+    double range[2];
+    if (op->substances.conductivity_varies) {
+        heat_halo_exchange(op->domain->halo, field.span);
+    }
+    heat_substances_follow_faces(op, field);
+    heat_substances_follow_surface(op, field);
+    HEAT_TRY(heat_substances_review(op, field, time, range, error));
+    if (op->substances.capacity_varies && range[0] >= -range[1]) {
+        const HeatLeastCapacityArgs args = {op->args, -range[1], range[0]};
+        HEAT_LAUNCH(op->domain->device, least_capacity, &args, op->domain->solved,
+                    HEAT_SUBSTANCES_OF(op), .field = field, .typical = op->substances.typical,
+                    .table = op->table);
+    }
+    return HEAT_OK;
+}
+
+void heat_substances_end_step(const HeatOperator *op, HEAT_ARRAY(double) from,
+                              HEAT_ARRAY(double) to)
+{
+    const HeatSubstances *all = &op->substances;
+    const HeatCase *problem = op->domain->problem;
+    const bool melts = all->by_kind && heat_case_melts(problem) && !heat_case_is_steady(problem);
+    if (op->args.plane && (all->capacity_varies || melts)) {
+        HEAT_LAUNCH(op->domain->device, enthalpy_step, &op->args, op->domain->solved,
+                    HEAT_SUBSTANCES_OF(op), .field = from,
+                    .typical = all->capacity_varies ? all->typical : op->table, .table = op->table,
+                    .next = to);
+    }
+}
+
+void heat_enthalpy_sum(const HeatOperator *op, HEAT_ARRAY(double) from, double first,
+                       HEAT_ARRAY(double) one, double second, HEAT_ARRAY(double) sum)
+{
+    const HeatEnthalpySumArgs args = {op->args, first, second};
+    HEAT_LAUNCH(op->domain->device, enthalpy_sum, &args, op->domain->solved, HEAT_SUBSTANCES_OF(op),
+                .from = from, .one = one, .sum = sum);
+}
+
+void heat_enthalpy_total(const HeatOperator *op, HEAT_ARRAY(double) field, int material,
+                         HeatBox box, double totals[2])
+{
+    const HeatDomain *domain = op->domain->as_given;
+    const HeatMaterial *of = &domain->problem->materials[material];
+    HeatEnthalpyTotalArgs args = {heat_domain_diagnostic_args(domain), heat_material_melt(of),
+                                  of->typical_temperature,
+                                  heat_field_fractions(domain->problem, &domain->block)};
+    args.cells.first_kind = material;
+    args.cells.end_kind = heat_case_has_kinds(domain->problem) ? material + 1 : 0;
+    HEAT_REDUCE(domain->device, totals, enthalpy_total, &args, box, HEAT_SUBSTANCES_OF(op),
+                .field = field, .volumes = domain->volumes);
+}
+
+HeatPiecewise heat_substances_conductivity(const HeatSubstances *all, int kind, int axis)
+{
+    return all->by_kind[kind].conductivity[all->solved_axis[axis]];
+}

@@ -52,7 +52,8 @@ const char *heat_passes_obstacle(const HeatCase *problem)
     if (problem->solve.method == HEAT_JACOBI) {
         return "`jacobi` is blocked on one material with no source and constant, linear walls";
     }
-    return problem->source_count > 0 ? "sources fill the grid" : NULL;
+    return problem->source_count > 0 && !heat_power_is_local(problem) ? "sources fill the grid"
+                                                                      : NULL;
 }
 
 int64_t heat_passes_estimate_bytes(const HeatCase *problem, const HeatBlock *block)
@@ -132,6 +133,24 @@ static void add_surface(const HeatOperator *op, HEAT_ARRAY(double) field, HeatPa
     }
 }
 
+/* Sources know the grid as it was given. */
+static HeatBox as_solved(const HeatDomain *domain, HeatBox given)
+{
+    HeatBox box;
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] = given.lo[domain->given_axis[axis]];
+        box.hi[axis] = given.hi[domain->given_axis[axis]];
+    }
+    return box;
+}
+
+static void add_heated(void *context, HeatBox box)
+{
+    HeatBricks *bricks = context;
+    const HeatDomain *domain = bricks->domain;
+    heat_bricks_add(bricks, HEAT_BRICK_ACTIVE, as_solved(domain, box));
+}
+
 /* The special cells are first listed as active. The blocked kernels' errors spread from them by the
  * margin, which gives the cores, and those depend on as much again. */
 static void list_fixed_bricks(const HeatOperator *op, HEAT_ARRAY(double) field, HeatPasses *passes,
@@ -140,6 +159,7 @@ static void list_fixed_bricks(const HeatOperator *op, HEAT_ARRAY(double) field, 
     HeatBricks *bricks = &passes->bricks;
     HeatBrickSort *sorts = sort_bricks(op, bricks, error);
     add_surface(op, field, passes);
+    heat_power_visit_fixed(op->domain->as_given->problem, add_heated, bricks);
     heat_bricks_spread(bricks, HEAT_BRICK_CORE, passes->margin, error);
     HeatPassCosts costs = costs_on(op->domain);
     costs.launch = passes->insists ? 0 : costs.launch;
@@ -196,7 +216,7 @@ HeatStatus heat_passes_create(HeatOperator *op, HEAT_ARRAY(double) field, bool i
     if (passes && heat_bricks_create(domain, &passes->bricks, error) == HEAT_OK) {
         passes->margin = op->plan.depth - 1;
         passes->insists = insists;
-        passes->moves = heat_case_melts(domain->problem);
+        passes->moves = heat_case_melts(domain->problem) || op->power.has_beams;
         passes->device_bricks =
             HEAT_ALLOCATE(domain->device, HeatBrick, heat_box_count(passes->bricks.indices));
         heat_pool_create(domain, op->args.solidus, &passes->pool, error);
@@ -267,6 +287,30 @@ static void launch_cover(void *context, HeatBox part, HeatQueue queue, int numbe
     }
 }
 
+typedef struct {
+    HeatBricks *bricks;
+    int steps;
+    HeatBox bounds;
+} Moving;
+
+/* The first step changes the cells of `box` as no blocked kernel would, and each other reaches a
+ * cell further. */
+static void add_moving(Moving *moving, HeatBox box)
+{
+    const int margin = moving->steps - 1;
+    if (!heat_box_is_empty(box)) {
+        box = heat_box_grow(box, moving->bricks->domain->block.dims, margin);
+        moving->bounds =
+            heat_box_join(moving->bounds, heat_bricks_add_core(moving->bricks, box, margin));
+    }
+}
+
+static void add_beam(void *context, HeatBox box)
+{
+    Moving *moving = context;
+    add_moving(moving, as_solved(moving->bricks->domain, box));
+}
+
 /* Lists the bricks of what moves, while the device is busy with the ordinary cells. Returns a box
  * around all cells that may melt. */
 static HeatBox follow_what_moves(const HeatOperator *op, int steps, const HeatStepHooks *hooks)
@@ -278,21 +322,19 @@ static HeatBox follow_what_moves(const HeatOperator *op, int steps, const HeatSt
     heat_device_wait(device, HEAT_QUEUE_HALO);
     bricks->count = passes->fixed_count;
     memcpy(bricks->list, passes->fixed, (size_t)bricks->count * sizeof(HeatBrick));
-    HeatBox bounds = passes->fixed_bounds;
+    Moving moving = {bricks, steps, passes->fixed_bounds};
     const HeatBox pool = heat_pool_find(&passes->pool);
-    if (!heat_box_is_empty(pool)) {
-        bounds = heat_box_join(
-            bounds, heat_bricks_add_core(bricks, heat_box_grow(pool, op->domain->block.dims, steps),
-                                         steps - 1));
-    }
-    (void)hooks;
+    add_moving(&moving, heat_box_grow(pool, op->domain->block.dims, !heat_box_is_empty(pool)));
+    heat_power_visit_moving(op->domain->as_given->problem, hooks->start, hooks->end, add_beam,
+                            &moving);
+    hooks->plan(hooks->context, steps, HEAT_QUEUE_HALO);
     const int64_t bytes = send_bricks(passes);
     if (bytes > passes->rim.bytes) {
         heat_device_free(device, &passes->rim.span);
         passes->rim.span = heat_device_allocate(device, bytes + bytes / 2);
     }
     passes->resting = is_worthwhile(passes) ? 0 : RESTING_STEPS;
-    return bounds;
+    return moving.bounds;
 }
 
 static void take_brick_steps(const HeatOperator *op, HeatWeights weights, int steps,

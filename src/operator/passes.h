@@ -10,6 +10,7 @@
 /* What a pass tells of each step as it is queued. `changing` holds all cells that may melt. */
 typedef struct {
     double start, end; /* of the pass, or any times around those */
+    void (*plan)(void *context, int steps, HeatQueue idle); /* first, if anything moves */
     void (*before)(void *context, HEAT_ARRAY(double) from);
     void (*after)(void *context, HeatBox changing, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
     void *context;

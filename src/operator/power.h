@@ -92,9 +92,9 @@ void heat_power_destroy(HeatPower *power);
 void heat_power_note_given(HeatPower *power); /* after `given` has changed */
 
 /* Plans the mean sources of the explicit steps between `steps` + 1 times, or of as many as fit, and
- * returns how many. It works while the device does, and then waits for one upload. A step that was
- * not planned is planned alone when its stage is set. */
-int heat_power_plan(HeatPower *power, const double *times, int steps);
+ * returns how many. It works while the device does, and then waits for one upload, on a queue that
+ * follows all steps so far. A step that was not planned is planned alone when its stage is set. */
+int heat_power_plan(HeatPower *power, const double *times, int steps, HeatQueue queue);
 
 /* Whether the sources vary, and the plan has no step from that time. */
 bool heat_power_needs_plan(const HeatPower *power, double start);

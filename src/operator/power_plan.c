@@ -23,7 +23,7 @@ static double *extend(const HeatPower *power, int64_t count)
     return plan->values + plan->length - count;
 }
 
-static void upload(const HeatPower *power)
+static void upload(const HeatPower *power, HeatQueue queue)
 {
     HeatDevice *device = power->domain->device;
     HeatPowerPlan *plan = power->plan;
@@ -32,9 +32,10 @@ static void upload(const HeatPower *power)
         heat_device_wait(device, HEAT_QUEUE_MAIN);
         heat_device_free(device, &plan->on_device.span);
         plan->on_device = HEAT_ALLOCATE(device, double, plan->length + plan->length / 8);
+        queue = HEAT_QUEUE_MAIN; /* which clears it */
     }
-    heat_device_upload(device, HEAT_QUEUE_MAIN, plan->on_device.span, plan->values, bytes);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_upload(device, queue, plan->on_device.span, plan->values, bytes);
+    heat_device_wait(device, queue);
 }
 
 /* ---- Fixed sources ---- */
@@ -103,7 +104,7 @@ typedef struct {
 static void hand_over(const Gathering *gathering)
 {
     HeatPowerPlan *plan = gathering->power->plan;
-    upload(gathering->power);
+    upload(gathering->power, HEAT_QUEUE_MAIN);
     for (int n = 0; n < plan->stroke_count; n++) {
         gathering->visit(gathering->context, &plan->strokes[n]);
     }
@@ -214,10 +215,10 @@ void heat_power_plan_stage(HeatPower *power, double start, double end, double le
 {
     clear(power, lean);
     add_step(power, start, end);
-    upload(power);
+    upload(power, HEAT_QUEUE_MAIN);
 }
 
-int heat_power_plan(HeatPower *power, const double *times, int steps)
+int heat_power_plan(HeatPower *power, const double *times, int steps, HeatQueue queue)
 {
     heat_device_flush(power->domain->device);
     clear(power, 0);
@@ -232,7 +233,7 @@ int heat_power_plan(HeatPower *power, const double *times, int steps)
         }
         has_room = add_step(power, times[step], times[step + 1]);
     }
-    upload(power);
+    upload(power, queue);
     power->step = -1;
     power->is_planned = true;
     return power->plan->step_count;

@@ -72,16 +72,20 @@ static double time_after(const HeatSolverContext *solver, int64_t steps)
 }
 
 /* Has the sources worked out ahead, as far as the run goes. */
-static void plan_sources(const HeatSolverContext *solver)
+static void plan_sources(void *context, int most, HeatQueue queue)
 {
+    const HeatSolverContext *solver = context;
+    if (!heat_power_needs_plan(&solver->op->power, solver->state->time)) {
+        return;
+    }
     const int64_t left = heat_schedule_last_step(&solver->domain->problem->solve, solver->state) -
                          solver->state->step;
-    const int steps = left > 0 && left < HEAT_PLANNED_STEPS ? (int)left : HEAT_PLANNED_STEPS;
+    const int steps = left > 0 && left < most ? (int)left : most;
     double times[HEAT_PLANNED_STEPS + 1];
     for (int n = 0; n <= steps; n++) {
         times[n] = time_after(solver, n);
     }
-    heat_power_plan(&solver->op->power, times, steps);
+    heat_power_plan(&solver->op->power, times, steps, queue);
 }
 
 /* Readies the walls and the loads for the next step, and books what it will bring. */
@@ -90,9 +94,7 @@ static void before_step(void *context, HEAT_ARRAY(double) from)
     static const HeatStages forward_euler = {1, {0}, {1}};
     const HeatSolverContext *solver = context;
     const HeatStepper *stepper = solver->own;
-    if (heat_power_needs_plan(&solver->op->power, solver->state->time)) {
-        plan_sources(solver);
-    }
+    plan_sources(context, HEAT_PLANNED_STEPS, HEAT_QUEUE_MAIN);
     if (heat_operator_varies(solver->op)) {
         heat_operator_begin_step(solver->op, solver->state->time, time_after(solver, 1));
         heat_operator_set_stage(solver->op, &forward_euler, 0);
@@ -115,8 +117,9 @@ static double take_unlike_steps(HeatSolverContext *solver, int64_t steps)
 {
     for (int64_t left = steps; left > 0;) {
         const int length = heat_stepper_pass_length(solver->own, heat_most(left - 1, 1));
-        const HeatStepHooks hooks = {solver->state->time, time_after(solver, length), before_step,
-                                     after_step, solver};
+        const HeatStepHooks hooks = {solver->state->time, time_after(solver, length),
+                                     plan_sources,        before_step,
+                                     after_step,          solver};
         set_length(solver);
         heat_stepper_pass(solver->own, length, &hooks);
         left -= length;

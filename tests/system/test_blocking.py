@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 BRICKS = {2: (32, 64), 3: (32, 8, 8)}
-FEATURES = ["inclusions", "layers", "surrounding", "walls", "melting", "energy"]
+FEATURES = ["inclusions", "layers", "surrounding", "walls", "melting", "energy", "sources", "beam"]
 
 
 def special_share(run):
@@ -30,6 +30,18 @@ def small_box(rng, case, split):
         hi = min(lo + rng.integers(1, 6), count)
         box.append([float(lo * length / count), float(hi * length / count)])
     return box
+
+
+def beam(rng, case, split):
+    """It jumps to three places, and from each it runs some ten cells in as many steps."""
+    grid = case["grid"]
+    width = min(np.divide(grid["size"], grid["cells"]))
+    rows = []
+    for _ in range(3):
+        start = [(lo + hi) / 2 for lo, hi in small_box(rng, case, split)] + [0] * (3 - len(split))
+        end = np.add(start, [*rng.uniform(-9, 9, 2) * width, 0]).tolist()
+        rows += [[1, *start, 0, 0], [0, *end, 1e5 * width ** (len(split) - 2), 50 / width]]
+    return {"path": rows, "absorption": 0.5, "sigma": [0.7 * width] * 3}
 
 
 def add_feature(rng, case, feature, split):
@@ -58,6 +70,12 @@ def add_feature(rng, case, feature, split):
         melting = {"solidus": solidus, "liquidus": liquidus, "latent_heat": 20}
         case["materials"]["a"]["melting"] = melting
         regions.append({"material": "a", "box": small_box(rng, case, split), "initial": 1e6})
+    elif feature == "sources":
+        for scale in (1, "1 + sin(9e4*t)"):
+            heated = {"power": 1e4, "box": small_box(rng, case, split), "scale": scale}
+            case.setdefault("sources", []).append(heated)
+    elif feature == "beam":
+        case.setdefault("sources", []).append({"beam": beam(rng, case, split)})
     elif feature == "energy":
         case["output"]["energy"] = True
 
@@ -77,7 +95,7 @@ def random_case(seed):
     for _ in range(rng.choice(3, p=[0.4, 0.4, 0.2])):
         split[rng.integers(dims)] *= 2
     for number, feature in enumerate(FEATURES):
-        if number == seed % len(FEATURES) or rng.random() < 0.2:
+        if number == seed % len(FEATURES) or rng.random() < 0.15:
             add_feature(rng, case, feature, split)
     if not case["regions"]:
         del case["regions"]

@@ -63,8 +63,10 @@ HeatStatus heat_build_check_timeless(const HeatBuilder *builder, const HeatYamlN
     if (node && node->number.uses & HEAT_USES_T && heat_case_is_steady(builder->problem)) {
         return heat_build_refuse(builder, node,
                                  "depends on t, but %s finds a steady state; to follow time, "
-                                 "give solve.end_time",
-                                 heat_case_method_name(builder->problem->solve.method));
+                                 "give solve.end_time%s",
+                                 heat_case_method_name(builder->problem->solve.method),
+                                 node->number.table ? ". A table in the temperature needs `of: T`"
+                                                    : "");
     }
     return HEAT_OK;
 }

@@ -11,6 +11,7 @@ static HeatStatus check_condition(const HeatBuilder *builder, const HeatYamlNode
     const HeatYamlNode *ambient = heat_yaml_find(node, "ambient");
     const HeatYamlNode *convection = heat_yaml_find(node, "convection");
     const HeatYamlNode *exchange = convection ? convection : heat_yaml_find(node, "radiation");
+    const double zero = builder->problem->absolute_zero;
     HEAT_FOR_CHILDREN(node, child)
     {
         HEAT_TRY(heat_build_check_timeless(builder, child));
@@ -25,8 +26,12 @@ static HeatStatus check_condition(const HeatBuilder *builder, const HeatYamlNode
     if (ambient && !exchange) {
         return heat_build_refuse(builder, ambient, "needs 'convection' or 'radiation'");
     }
-    if (wall->emissivity > 0 && wall->ambient.value < 0) {
-        return heat_build_refuse(builder, ambient, "is negative, but radiation needs kelvin");
+    if (!heat_expression_is_zero(&wall->emissivity) && !wall->ambient.uses &&
+        wall->ambient.value < zero) {
+        return heat_build_refuse(
+            builder, ambient,
+            zero < 0 ? "is below absolute zero"
+                     : "is negative, but radiation needs kelvin, or temperature_unit: celsius");
     }
     return HEAT_OK;
 }
@@ -40,8 +45,8 @@ static HeatStatus read_condition(const HeatBuilder *builder, const HeatYamlNode 
         .temperature = heat_build_expression(node, "temperature", 0),
         .flux = heat_build_expression(node, "flux", 0),
         .ambient = heat_build_expression(node, "ambient", 0),
-        .convection = heat_build_number(node, "convection", 0),
-        .emissivity = heat_build_number(node, "radiation", 0),
+        .convection = heat_build_expression(node, "convection", 0),
+        .emissivity = heat_build_expression(node, "radiation", 0),
         .label = (int)heat_build_number(node, "label", -1),
     };
     if (heat_yaml_find(node, "temperature")) {
@@ -115,6 +120,8 @@ static HeatStatus read_surrounding(const HeatBuilder *builder, const HeatYamlNod
 HeatStatus heat_build_boundaries(const HeatBuilder *builder)
 {
     HeatCase *problem = builder->problem;
+    const HeatYamlNode *unit = heat_yaml_find(builder->root, "temperature_unit");
+    problem->absolute_zero = unit && unit->word == 2 ? -273.15 : 0;
     for (int n = 0; n < HEAT_WALL_COUNT; n++) {
         HEAT_TRY(read_wall(builder, heat_yaml_find(builder->root, "walls"), n));
     }

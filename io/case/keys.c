@@ -86,8 +86,10 @@ static const HeatKey surrounding_keys[] = {
     {"label", "its value in the image", WHOLE(0, UINT16_MAX)},
     {"temperature", "fixed; formula", FORMULA(IN_SPACE_AND_TIME)},
     {"flux", "W/m^2 into the body; formula", FORMULA(IN_SPACE_AND_TIME)},
-    {"convection", "heat transfer coefficient, W/m^2K", .value = HEAT_VALUE_NOT_NEGATIVE},
-    {"radiation", "emissivity; temperatures must be in kelvin", .value = HEAT_VALUE_FRACTION},
+    {"convection", "heat transfer coefficient, W/m^2K; formula, in T too", HEAT_VALUE_NOT_NEGATIVE,
+     .variables = IN_SPACE_AND_TIME | HEAT_USES_TEMPERATURE},
+    {"radiation", "emissivity; formula, in T too. See temperature_unit", HEAT_VALUE_FRACTION,
+     .variables = IN_SPACE_AND_TIME | HEAT_USES_TEMPERATURE},
     {"ambient", "temperature for those two; formula", FORMULA(IN_SPACE_AND_TIME)},
     {0},
 };
@@ -215,6 +217,7 @@ static const HeatKey case_keys[] = {
     {"title", "free text", .value = HEAT_VALUE_TEXT},
     {"parameters", .entry = &(const HeatKey){
         .meaning = "a number for any formula to use", .value = HEAT_VALUE_REAL}},
+    {"temperature_unit", "for radiation (kelvin)", WORDS("kelvin", "celsius")},
     {"grid", .keys = grid_keys},
     {"materials", .entry = &(const HeatKey){.keys = material_keys}},
     {"surroundings", .entry = &(const HeatKey){

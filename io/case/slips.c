@@ -73,11 +73,18 @@ static double time_below_zero(const Review *review, const HeatYamlNode *node, He
     double first = INFINITY;
     for (int n = 0; n < (node->number.uses & HEAT_USES_T ? TIMES : 1); n++) {
         const double time = end_time * (n < 2 ? n : fmod(n * 0.6180339887498949, 1));
-        if (time < first && least_at(&review->problem->grid, node, formula, wall, time) < 0) {
+        if (time < first && least_at(&review->problem->grid, node, formula, wall, time) <
+                                review->problem->absolute_zero) {
             first = time;
         }
     }
     return first;
+}
+
+static bool has(const HeatYamlNode *boundary, const char *name)
+{
+    const HeatExpression value = heat_build_expression(boundary, name, 0);
+    return !heat_expression_is_zero(&value);
 }
 
 /* `node` may be NULL. Returns whether it was warned of. */
@@ -92,10 +99,14 @@ static bool review_temperature(Review *review, const HeatYamlNode *node, int wal
     const double time = time_below_zero(review, node, formula, wall, end_time);
     heat_formula_destroy(formula);
     if (isfinite(time)) {
-        warn(review, node, "is negative at t = %.4g s, but radiation needs kelvin", time);
+        warn(review, node,
+             review->problem->absolute_zero < 0
+                 ? "is below absolute zero at t = %.4g s"
+                 : "is negative at t = %.4g s, but radiation needs kelvin",
+             time);
     }
     /* Where a gas convects, it is not the cold of space either. */
-    const bool convects = heat_build_number(node->parent, "convection", 0) > 0;
+    const bool convects = has(node->parent, "convection");
     if (!review->celsius && start >= (convects ? 0 : ROOM_LOW) && start <= ROOM_HIGH) {
         review->celsius = node;
     }
@@ -143,7 +154,7 @@ static void review_initial(Review *review, const HeatYamlNode *root, const HeatY
         is_stated |= own && !has_shape;
         review_temperature(review, own && !(has_shape && own->number.uses) ? own : NULL, -1, 0);
     }
-    if (!is_stated) {
+    if (!is_stated && review->problem->absolute_zero == 0) {
         warn(review, radiation,
              "needs kelvin, and with no 'initial' the body starts at 0 K; give one, such as "
              "initial: 293.15");
@@ -155,7 +166,7 @@ static const HeatYamlNode *find_radiation(const HeatYamlNode *section)
 {
     HEAT_FOR_CHILDREN(section, node)
     {
-        if (heat_build_number(node, "radiation", 0) > 0) {
+        if (has(node, "radiation")) {
             return heat_yaml_find(node, "radiation");
         }
     }
@@ -176,11 +187,11 @@ static void review_kelvin(Review *review, const HeatYamlNode *root)
     const double hottest = review->hottest_value;
     const bool all_are_cold =
         hottest > ROOM_HIGH && hottest <= TOO_COLD_TO_RADIATE && floor(hottest) != LIQUID_NITROGEN;
-    if (review->celsius || all_are_cold) {
+    if ((review->celsius || all_are_cold) && !heat_yaml_find(root, "temperature_unit")) {
         const HeatYamlNode *node = review->celsius ? review->celsius : review->hottest;
         warn(review, node,
              "'%.60s' looks like degrees Celsius, but with radiation every temperature is in "
-             "kelvin: add 273.15 to each",
+             "kelvin: add 273.15 to each, or give temperature_unit: celsius",
              node->text);
     }
 }

@@ -27,6 +27,7 @@ typedef struct {
 
 HEAT_DEFINE_ARRAY(double);
 HEAT_DEFINE_ARRAY(float);
+HEAT_DEFINE_ARRAY(int64_t);
 HEAT_DEFINE_ARRAY(uint32_t);
 HEAT_DEFINE_ARRAY(uint8_t);
 HEAT_DEFINE_ARRAY(void); /* for a kernel that is told their size */

@@ -13,9 +13,10 @@ typedef struct {
     double per_second;      /* 1 / the length of the stage */
     double per_unit;        /* 1 / the conductance that the float network counts in */
     double solid_capacity;  /* for HEAT_FORM_SOLID */
-    double coldest_tangent; /* radiation is linearised at no less than this temperature */
-    int64_t is_steady;      /* then there is no base, and per_second is 0 */
-    int64_t has_storage;    /* in place of the base, in watts: see enthalpy.h */
+    double coldest_tangent; /* radiation is linearised at no fewer kelvin than this */
+    double absolute_zero;
+    int64_t is_steady;   /* then there is no base, and per_second is 0 */
+    int64_t has_storage; /* in place of the base, in watts: see enthalpy.h */
 } HeatEquationArgs;
 
 /* The cell's capacity over the length of the stage, W/K. */
@@ -44,8 +45,9 @@ HEAT_INLINE double heat_cell_power(HeatEquationArgs args, HEAT_GLOBAL const doub
 HEAT_INLINE double heat_face_slope(const HeatEquationArgs args, HeatFace face, HeatFaceLaw law,
                                    double t)
 {
-    const bool is_cold = law.radiation > 0 && fabs(t) < args.coldest_tangent;
-    return heat_face_exchange(face, law, is_cold ? args.coldest_tangent : t).conductance;
+    const bool is_cold = law.radiation > 0 && fabs(t - law.absolute_zero) < args.coldest_tangent;
+    return heat_face_exchange(face, law, is_cold ? law.absolute_zero + args.coldest_tangent : t)
+        .conductance;
 }
 
 /* Point i is a surface cell. Leaves the flow through its faces, and its slope -d flow / dT, where
@@ -60,7 +62,7 @@ HEAT_POINT(surface_tangent, HeatEquationArgs, HEAT_SURFACE_TANGENT_ARRAYS)
     double slope = 0;
     int axes = 0;
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
-        const HeatFaceLaw law = laws[faces[f].boundary];
+        const HeatFaceLaw law = laws[faces[f].law];
         flow += heat_face_exchange(faces[f], law, field[at]).flow;
         slope += heat_face_slope(args, faces[f], law, field[at]);
         axes |= 1 << faces[f].axis;
@@ -98,12 +100,13 @@ HEAT_FAMILY(cell_residuals, HeatEquationArgs, HEAT_CELL_RESIDUAL_ARRAYS)
 HEAT_FORM(cell_residual, cell_residuals, 0)
 HEAT_FORM(cell_residual_faces, cell_residuals, 1)
 
-/* Takes to 0 every temperature below the coldest tangent's. */
+/* Takes to 0 K every temperature below the coldest tangent's. */
 #define HEAT_ZERO_COLD_CELLS_ARRAYS(IN, OUT) OUT(double, field)
 HEAT_POINT(zero_cold_cells, HeatEquationArgs, HEAT_ZERO_COLD_CELLS_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
-    field[at] = fabs(field[at]) < args.coldest_tangent ? 0 : field[at];
+    field[at] = fabs(field[at] - args.absolute_zero) < args.coldest_tangent ? args.absolute_zero
+                                                                            : field[at];
 }
 
 /* How far two slopes of a cell are apart, as a share of the smaller with the cell's mass. */

@@ -43,14 +43,6 @@ HEAT_POINT(follow_faces, HeatAssemblyArgs, HEAT_FOLLOW_FACES_ARRAYS)
     }
 }
 
-/* Between a face on the surface and its cell's centre. */
-typedef struct {
-    double typical;      /* its HeatFace's first `inner` */
-    double temperature;  /* of the face */
-    double conductivity; /* there */
-} HeatHalfCell;
-HEAT_DEFINE_ARRAY(HeatHalfCell);
-
 /* Point i is a surface cell, here and in the next kernel. */
 #define HEAT_FOLLOW_SURFACE_ARRAYS(IN, OUT)                                     \
     IN(double, field) HEAT_SUBSTANCE_ARRAYS(IN, OUT) IN(HeatSurfaceCell, cells) \
@@ -60,6 +52,9 @@ HEAT_POINT(follow_surface, HeatMaterialArgs, HEAT_FOLLOW_SURFACE_ARRAYS)
     const double t = field[cells[i].at];
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         HeatFace face = faces[f];
+        if (face.law != face.boundary) {
+            continue; /* linearise_faces does this for it */
+        }
         const HeatPiecewise of = substances[kinds[cells[i].at]].conductivity[face.axis];
         face.inner = halves[f].typical;
         const double s = heat_surface_temperature(pieces, of, face, laws[face.boundary], t);
@@ -79,7 +74,7 @@ HEAT_POINT(kirchhoff_slopes, HeatEquationArgs, HEAT_KIRCHHOFF_SLOPES_ARRAYS)
     double slope = 0;
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         const HeatFace face = faces[f];
-        const double both = heat_face_slope(args, face, laws[face.boundary], field[cells[i].at]);
+        const double both = heat_face_slope(args, face, laws[face.law], field[cells[i].at]);
         const double beyond = fmax(1 / both - 1 / face.inner, 0.0);
         slope += both > 0 ? 1 / (1 / halves[f].typical + halves[f].conductivity * beyond) : 0;
     }

@@ -104,7 +104,7 @@ HEAT_INLINE HeatBalance heat_material_exchange(const HeatMaterialArgs args,
         const HeatFace face = faces[f];
         if (args.boundary < 0 || face.boundary == args.boundary) {
             const HeatExchange through =
-                heat_face_exchange(face, laws[face.boundary], field[cells[n].at]);
+                heat_face_exchange(face, laws[face.law], field[cells[n].at]);
             balance.flow += through.flow;
             balance.conductance += through.conductance;
         }
@@ -292,7 +292,7 @@ HEAT_POINT(surface_range, HeatMaterialArgs, HEAT_SURFACE_RANGE_ARRAYS)
 {
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         const double t =
-            heat_face_exchange(faces[f], laws[faces[f].boundary], field[cells[i].at]).surface;
+            heat_face_exchange(faces[f], laws[faces[f].law], field[cells[i].at]).surface;
         tally[0] = heat_max_or_nan(tally[0], t);
         tally[1] = heat_max_or_nan(tally[1], -t);
     }
@@ -304,7 +304,7 @@ HEAT_POINT(surface_book, HeatMaterialArgs, HEAT_SURFACE_BOOK_ARRAYS)
 {
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
         const HeatExchange through =
-            heat_face_exchange(faces[f], laws[faces[f].boundary], field[cells[i].at]);
+            heat_face_exchange(faces[f], laws[faces[f].law], field[cells[i].at]);
         const double watts = fma(-through.conductance, remainders[i], through.flow);
         joules[f] = fma(args.time_step, watts, joules[f]);
     }
@@ -350,8 +350,9 @@ HEAT_POINT(surface_rates, HeatRatesArgs, HEAT_SURFACE_RATES_ARRAYS)
 {
     double outer = 0;
     for (int64_t f = cells[i].first_face; f < cells[i + 1].first_face; f++) {
-        HeatFaceLaw law = laws[faces[f].boundary];
-        law.is_fixed |= law.radiation > 0; /* however hot it gets, it conducts less than that */
+        /* Whatever a law that varies may become, it conducts less than a fixed face. */
+        HeatFaceLaw law = laws[faces[f].law];
+        law.is_fixed |= law.radiation > 0 || faces[f].law != faces[f].boundary;
         outer += heat_face_exchange(faces[f], law, 0).conductance;
     }
     heat_tally_rates(args, field, kinds, table, cells[i].at, outer, tally);

@@ -6,7 +6,7 @@
 
 typedef struct {
     HeatMaterialArgs body;
-    double gamma;
+    double gamma, absolute_zero;
     int64_t has_base; /* already, from the enthalpy */
 } HeatSdirkArgs;
 
@@ -58,7 +58,7 @@ HEAT_POINT(sdirk_rates, HeatSdirkArgs, HEAT_SDIRK_RATES_ARRAYS)
         heat_capacity(args.body, table, heat_general_form(args.body), at, kinds[at]);
     tally[0] = capacity * first * first;
     tally[1] = capacity * first * second;
-    tally[2] = first < 0 && bases[at] < 0.5 * old[at];
+    tally[2] = first < 0 && bases[at] < 0.5 * (old[at] + args.absolute_zero);
 }
 
 typedef struct {
@@ -71,7 +71,8 @@ typedef struct {
 HEAT_POINT(wall_bounds, HeatWallBoundsArgs, HEAT_WALL_BOUNDS_ARRAYS)
 {
     const HeatFaceLaw law = laws[faces[i].boundary];
-    if (law.is_fixed || law.convection > 0 || law.radiation > 0) {
+    if (law.is_fixed || law.convection > 0 || law.radiation > 0 ||
+        faces[i].law != faces[i].boundary) {
         const double wall = faces[i].temperature + law.temperature;
         tally[0] = wall;
         tally[1] = -wall;

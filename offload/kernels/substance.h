@@ -75,6 +75,14 @@ HEAT_INLINE HeatBracket heat_bracket_narrow(HeatBracket bracket, double next, in
     return bracket;
 }
 
+/* Between a face on the surface and its cell's centre. */
+typedef struct {
+    double typical;      /* its HeatFace's first `inner` */
+    double temperature;  /* of the face */
+    double conductivity; /* there */
+} HeatHalfCell;
+HEAT_DEFINE_ARRAY(HeatHalfCell);
+
 /* The temperature of a face on the surface, whose `inner` is that of the typical conductivity, with
  * its cell at t. Each step takes the potential as straight about the last guess. */
 HEAT_INLINE double heat_surface_temperature(HEAT_GLOBAL const HeatPolynomial *pieces,

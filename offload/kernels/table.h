@@ -12,6 +12,7 @@
 #include "offload/kernels/bricks.h"
 #include "offload/kernels/diagnostics.h"
 #include "offload/kernels/enthalpy.h"
+#include "offload/kernels/formulas.h"
 #include "offload/kernels/march.h"
 #include "offload/kernels/materials.h"
 #include "offload/kernels/monitors.h"
@@ -68,6 +69,7 @@
     HEAT_MONITOR_KERNELS(X)                                        \
     HEAT_BRICK_KERNELS(X)                                          \
     HEAT_ENTHALPY_KERNELS(X)                                       \
+    HEAT_FORMULA_KERNELS(X)                                        \
     HEAT_MULTIGRID_KERNELS(X)
 // clang-format on
 

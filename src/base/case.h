@@ -76,8 +76,8 @@ typedef struct {
     char *name;
     HeatWallType type;
     HeatExpression temperature, flux, ambient;
-    double convection, emissivity;
-    int label; /* of a surrounding in the image, or -1 */
+    HeatExpression convection, emissivity; /* these may use the surface's T too */
+    int label;                             /* of a surrounding in the image, or -1 */
 } HeatWall;
 
 /* A box with its edge, or the places at which `where` is not 0. With neither, everywhere. */
@@ -305,11 +305,17 @@ static inline const HeatWall *heat_case_boundary(const HeatCase *problem, int bo
                                       : &problem->surroundings[boundary - HEAT_WALL_COUNT];
 }
 
+static inline bool heat_expression_is_zero(const HeatExpression *expression)
+{
+    return !expression->uses && expression->value == 0;
+}
+
 /* Whether it ties the body to a temperature. */
 static inline bool heat_boundary_is_anchor(const HeatWall *wall)
 {
     return wall->type == HEAT_WALL_TEMPERATURE ||
-           (wall->type == HEAT_WALL_EXCHANGE && (wall->convection > 0 || wall->emissivity > 0));
+           (wall->type == HEAT_WALL_EXCHANGE && !(heat_expression_is_zero(&wall->convection) &&
+                                                  heat_expression_is_zero(&wall->emissivity)));
 }
 
 #endif

@@ -2,11 +2,10 @@
 
 #include "operator/kinds.h"
 #include "operator/melting.h"
+#include "operator/substances.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static const double STEFAN_BOLTZMANN = 5.670374419e-8; /* W/(m² K⁴) */
 
 enum {
     TEMPERATURE,
@@ -26,7 +25,7 @@ HeatStatus heat_boundaries_create(const HeatCase *problem, HeatBoundaries *bound
                                   HeatError *error)
 {
     const int count = heat_case_boundary_count(problem);
-    boundaries->problem = problem;
+    *boundaries = (HeatBoundaries){.problem = problem};
     boundaries->samplers = heat_allocate((size_t)count, sizeof *boundaries->samplers, error);
     if (!boundaries->samplers) {
         return HEAT_FAILED;
@@ -35,6 +34,11 @@ HeatStatus heat_boundaries_create(const HeatCase *problem, HeatBoundaries *bound
         HEAT_TRY(heat_sampler_create(&problem->grid,
                                      value_of(heat_case_boundary(problem, n / 2), n % 2), 1,
                                      &boundaries->samplers[n / 2][n % 2], error));
+        const HeatWall *wall = heat_case_boundary(problem, n / 2);
+        if (heat_boundary_law_varies(wall)) {
+            HEAT_TRY(heat_code_add(&boundaries->code, n % 2 ? &wall->emissivity : &wall->convection,
+                                   NULL, &boundaries->starts[n / 2][n % 2], error));
+        }
     }
     return HEAT_OK;
 }
@@ -46,12 +50,14 @@ void heat_boundaries_destroy(HeatBoundaries *boundaries)
         heat_sampler_destroy(&boundaries->samplers[n / 2][n % 2]);
     }
     free(boundaries->samplers);
-    boundaries->samplers = NULL;
+    free(boundaries->code.instructions);
+    *boundaries = (HeatBoundaries){0};
 }
 
 unsigned heat_boundary_uses(const HeatWall *wall)
 {
-    return value_of(wall, TEMPERATURE)->uses | value_of(wall, FLUX)->uses;
+    return value_of(wall, TEMPERATURE)->uses | value_of(wall, FLUX)->uses | wall->convection.uses |
+           wall->emissivity.uses;
 }
 
 bool heat_boundary_is_open(const HeatWall *wall)
@@ -61,13 +67,28 @@ bool heat_boundary_is_open(const HeatWall *wall)
 
 bool heat_boundary_radiates(const HeatWall *wall)
 {
-    return wall->type == HEAT_WALL_EXCHANGE && wall->emissivity > 0;
+    return wall->type == HEAT_WALL_EXCHANGE && !heat_expression_is_zero(&wall->emissivity);
+}
+
+bool heat_boundary_law_varies(const HeatWall *wall)
+{
+    return wall->convection.uses || wall->emissivity.uses;
+}
+
+bool heat_boundary_is_linear(const HeatWall *wall)
+{
+    return !heat_boundary_radiates(wall) && !heat_boundary_law_varies(wall);
+}
+
+const char *heat_boundary_section(int boundary)
+{
+    return boundary < HEAT_WALL_COUNT ? "walls" : "surroundings";
 }
 
 bool heat_case_is_linear(const HeatCase *problem)
 {
     for (int boundary = 0; boundary < heat_case_boundary_count(problem); boundary++) {
-        if (heat_boundary_radiates(heat_case_boundary(problem, boundary))) {
+        if (!heat_boundary_is_linear(heat_case_boundary(problem, boundary))) {
             return false;
         }
     }
@@ -100,10 +121,11 @@ HeatFaceLaw heat_boundary_law(HeatBoundaries *boundaries, int boundary, double t
     const HeatWall *wall = heat_case_boundary(boundaries->problem, boundary);
     const bool exchanges = wall->type == HEAT_WALL_EXCHANGE;
     return (HeatFaceLaw){
-        .convection = exchanges ? wall->convection : 0,
-        .radiation = exchanges ? wall->emissivity * STEFAN_BOLTZMANN : 0,
+        .convection = exchanges ? wall->convection.value : 0,
+        .radiation = exchanges ? wall->emissivity.value * HEAT_STEFAN_BOLTZMANN : 0,
         .temperature = share(boundaries, boundary, TEMPERATURE, NULL, time),
         .supply = share(boundaries, boundary, FLUX, NULL, time),
+        .absolute_zero = boundaries->problem->absolute_zero,
         .is_fixed = wall->type == HEAT_WALL_TEMPERATURE,
     };
 }
@@ -114,12 +136,17 @@ static double distance_of(const HeatGrid *grid)
     return grid->type == HEAT_GRID_NODES ? 1 : 0.5;
 }
 
-void heat_boundary_place(const HeatGrid *grid, const int64_t cell[3], int side, double at[3])
+static void place_from(const HeatGrid *grid, const double from[3], int side, double at[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         const double out = axis != side / 2 ? 0 : side % 2 ? distance_of(grid) : -distance_of(grid);
-        at[axis] = heat_grid_coordinate(grid, axis, (double)cell[axis] + out);
+        at[axis] = heat_grid_coordinate(grid, axis, from[axis] + out);
     }
+}
+
+void heat_boundary_place(const HeatGrid *grid, const int64_t cell[3], int side, double at[3])
+{
+    place_from(grid, (double[3]){(double)cell[0], (double)cell[1], (double)cell[2]}, side, at);
 }
 
 HeatFace heat_boundary_face(HeatBoundaries *boundaries, int boundary, const int64_t cell[3],
@@ -146,10 +173,44 @@ HeatFace heat_boundary_face_from(HeatBoundaries *boundaries, int boundary, const
         .area = heat_grid_face_area(grid, cell, side),
         .temperature = share(boundaries, boundary, TEMPERATURE, index, time),
         .supply = share(boundaries, boundary, FLUX, index, time),
-        .boundary = boundary,
-        .axis = (int16_t)axis,
-        .side = (int16_t)side,
+        .law = boundary,
+        .boundary = (int16_t)boundary,
+        .axis = (uint8_t)axis,
+        .side = (uint8_t)side,
     };
+}
+
+HeatVaryingFace heat_boundary_varying_face(const HeatBoundaries *boundaries, int boundary,
+                                           const double at[3])
+{
+    return (HeatVaryingFace){{at[0], at[1], at[2]},
+                             .convection = boundaries->starts[boundary][0],
+                             .emissivity = boundaries->starts[boundary][1]};
+}
+
+HeatFaceLaw heat_boundary_law_at(HeatBoundaries *boundaries, HeatFace *face, const double from[3],
+                                 HeatPiecewise k, double time, double temperature)
+{
+    const HeatPolynomial *pieces =
+        boundaries->substances ? boundaries->substances->list.pieces : NULL;
+    const HeatVaryingArgs args = {time, .needs_slope = true, .follows = pieces != NULL};
+    HeatFaceLaw law = heat_boundary_law(boundaries, face->boundary, time);
+    double surface = temperature;
+    if (face->inner == 0) {
+        return law;
+    }
+    if (heat_boundary_law_varies(heat_case_boundary(boundaries->problem, face->boundary))) {
+        double at[3];
+        place_from(&boundaries->problem->grid, from, face->side, at);
+        const HeatVaryingFace own = heat_boundary_varying_face(boundaries, face->boundary, at);
+        law = heat_face_linearise(args, boundaries->code.instructions, &own, pieces, k, *face, law,
+                                  temperature, &(HeatFaceGain){0});
+        surface = law.temperature + face->temperature;
+    } else if (pieces) {
+        surface = heat_surface_temperature(pieces, k, *face, law, temperature);
+    }
+    face->inner *= pieces ? heat_piecewise_mean(pieces, k, temperature, surface) : 1;
+    return law;
 }
 
 HeatStatus heat_boundary_check(const HeatCase *problem, HeatFace face, HeatFaceLaw law,

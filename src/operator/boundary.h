@@ -3,14 +3,17 @@
 #ifndef HEAT_BOUNDARY_H
 #define HEAT_BOUNDARY_H
 
+#include "io/formula/compile.h"
 #include "offload/kernels/assembly.h"
-#include "offload/kernels/faces.h"
+#include "offload/kernels/formulas.h"
 #include "operator/sampler.h"
 
 typedef struct {
     const HeatCase *problem;
     HeatSampler (*samplers)[2]; /* of each boundary: its temperature or ambient, and its flux */
     const struct HeatSubstances *substances; /* for sim/face.h, if a conductivity varies */
+    HeatCode code; /* of the laws that vary: each has a convection and an emissivity */
+    int32_t starts[HEAT_WALL_COUNT + HEAT_MAX_KINDS][2];
 } HeatBoundaries;
 
 /* Destroy it even after a failure. */
@@ -24,8 +27,14 @@ unsigned heat_boundary_uses(const HeatWall *wall);
 /* Whether heat can cross it at all. */
 bool heat_boundary_is_open(const HeatWall *wall);
 
-/* Then temperatures must be in kelvin. */
 bool heat_boundary_radiates(const HeatWall *wall);
+
+/* Whether its convection or emissivity is a formula or a table; it then counts as not linear. */
+bool heat_boundary_law_varies(const HeatWall *wall);
+bool heat_boundary_is_linear(const HeatWall *wall);
+
+/* "walls" or "surroundings". */
+const char *heat_boundary_section(int boundary);
 
 /* Whether every cell's balance is linear in the temperatures. If not, Newton's method iterates. */
 bool heat_case_is_linear(const HeatCase *problem);
@@ -43,6 +52,13 @@ HeatFace heat_boundary_face(HeatBoundaries *boundaries, int boundary, const int6
 /* The same, with the values that lie straight out from a point of the cell, given as an index. */
 HeatFace heat_boundary_face_from(HeatBoundaries *boundaries, int boundary, const double from[3],
                                  int side, int kind, double time);
+
+/* The law for such a face with its cell at that temperature, whether it varies or not. If there
+ * are substances, it also gives the face the `inner` of the conductivity `k`. */
+HeatFaceLaw heat_boundary_law_at(HeatBoundaries *boundaries, HeatFace *face, const double from[3],
+                                 HeatPiecewise k, double time, double temperature);
+HeatVaryingFace heat_boundary_varying_face(const HeatBoundaries *boundaries, int boundary,
+                                           const double at[3]);
 
 /* Where the face on a side of a cell takes its values. */
 void heat_boundary_place(const HeatGrid *grid, const int64_t cell[3], int side, double at[3]);

@@ -3,12 +3,14 @@
 #include "operator/quadrature.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Of the swing, a step may miss so much. A sine then needs about seven steps a period. */
 static const double ALLOWED = 0.05;
 
 enum {
     LONELY_STEPS = 20, /* a jump so long after the last is only a little late */
+    MOST_PLACES = 1021,
     STEP_PIECES = 1 << 9,
     RUN_PIECES = 1 << 12
 };
@@ -16,11 +18,19 @@ enum {
 HeatStatus heat_lag_create(HeatDomain *domain, const HeatExpression *expression, int64_t count,
                            HeatLag *lag, HeatError *error)
 {
-    *lag = (HeatLag){.domain = domain, .count = count};
-    lag->places = heat_allocate((size_t)count, sizeof *lag->places, error);
+    *lag = (HeatLag){.domain = domain, .stride = count / MOST_PLACES * 2 + 1};
+    lag->count = heat_parts(count, lag->stride);
+    lag->places = heat_allocate((size_t)lag->count, sizeof *lag->places, error);
     return lag->places
                ? heat_sampler_create(&domain->problem->grid, expression, 1, &lag->sampler, error)
                : HEAT_FAILED;
+}
+
+void heat_lag_offer_place(HeatLag *lag, int64_t place, const double at[3])
+{
+    if (place % lag->stride == 0) {
+        memcpy(lag->places[place / lag->stride].at, at, 3 * sizeof *at);
+    }
 }
 
 void heat_lag_destroy(HeatLag *lag)

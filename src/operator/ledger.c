@@ -61,6 +61,7 @@ void heat_ledger_book(HeatOperator *op, HEAT_ARRAY(double) field, double seconds
 {
     HeatMaterialArgs args = heat_operator_args(op);
     args.time_step = seconds;
+    heat_varying_renew(op, field, (HeatVaryingArgs){.needs_slope = true});
     HEAT_LAUNCH(op->domain->device, surface_book, &args, heat_surface_box(&op->surface),
                 HEAT_SURFACE_OF(&op->surface), .field = field, .remainders = op->surface.remainders,
                 .joules = op->ledger.by_face);

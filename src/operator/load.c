@@ -3,27 +3,30 @@
  * lie at multiples of powers of two, whatever the time at which a run begins. */
 #include "operator/load.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 static const double WINDOW_TOLERANCE = 1e-9; /* of a series, relative to its largest value */
 static const double STEP_TOLERANCE = 1e-7;   /* and relative to a step's mean */
-static const double NEGLIGIBLE = 1e-13;      /* relative to the largest value on any rank */
 
 enum {
     MOST_PIECES = 1 << 22, /* in a step */
     MOST_PIECES_A_PLACE = 1 << 17,
     FEW_PIECES_A_PLACE = 1 << 11,
+    SHARE = 256,       /* places */
     MOST_SWITCHES = 64 /* that are found once for all places */
 };
 
-/* What the places share in one step, each part worked out when first needed. */
+/* What a thread's places share in one step, each part worked out when first needed. */
 typedef struct {
+    HeatFormula *formula;
     double start, end;
     HeatSeriesPart parts[HEAT_WINDOW_LEVELS];
     bool has_part[HEAT_WINDOW_LEVELS];
     double switches[MOST_SWITCHES];
     int switch_count; /* -1: not known */
     int is_hopeless;  /* -1: not known */
+    bool moves, is_doubtful;
 } Step;
 
 HeatStatus heat_load_create(HeatDomain *domain, const HeatExpression *expression, int64_t count,
@@ -31,9 +34,10 @@ HeatStatus heat_load_create(HeatDomain *domain, const HeatExpression *expression
 {
     *load = (HeatLoad){.domain = domain, .count = count, .doubtful_from = INFINITY};
     load->places = heat_allocate((size_t)count, sizeof *load->places, error);
-    return load->places
-               ? heat_sampler_create(&domain->problem->grid, expression, 1, &load->sampler, error)
-               : HEAT_FAILED;
+    return load->places ? heat_sampler_create(&domain->problem->grid, expression,
+                                              count > SHARE ? domain->device->threads : 1,
+                                              &load->sampler, error)
+                        : HEAT_FAILED;
 }
 
 void heat_load_destroy(HeatLoad *load)
@@ -48,11 +52,11 @@ static bool uses_space(const HeatLoad *load)
     return load->sampler.expression->uses & HEAT_USES_SPACE;
 }
 
-static HeatIntegrand integrand(const HeatLoad *load, const HeatLoadPlace *place, int level)
+static HeatIntegrand integrand(const HeatLoad *load, const Step *step, const HeatLoadPlace *place,
+                               int level)
 {
-    return (HeatIntegrand){load->sampler.formulas[0],
-                           {place->at[0], place->at[1], place->at[2]},
-                           load->windows[level].negligible};
+    return (HeatIntegrand){
+        step->formula, {place->at[0], place->at[1], place->at[2]}, load->windows[level].negligible};
 }
 
 /* ---- Windows ---- */
@@ -61,9 +65,10 @@ static HeatIntegrand integrand(const HeatLoad *load, const HeatLoadPlace *place,
  * the peak, at two times so that no brief flash sets that. Collective. */
 static double find_negligible(HeatLoad *load, double time, double later)
 {
-    HeatFormula *formula = load->sampler.formulas[0];
     double peak = 0;
+#pragma omp parallel for num_threads(load->sampler.threads) reduction(max : peak)
     for (int64_t n = 0; n < load->count; n++) {
+        HeatFormula *formula = load->sampler.formulas[omp_get_thread_num()];
         const double value = fabs(heat_formula_evaluate(formula, load->places[n].at, time));
         if (isfinite(value) && value > peak) {
             peak = fmax(
@@ -71,7 +76,7 @@ static double find_negligible(HeatLoad *load, double time, double later)
         }
     }
     heat_comm_max(load->domain->comm, &peak, 1);
-    return NEGLIGIBLE * peak;
+    return HEAT_NEGLIGIBLE_LOAD * peak;
 }
 
 /* Returns the first level whose window has changed. The shortest windows begin 4 to 8 steps apart,
@@ -102,11 +107,11 @@ static int move_windows(HeatLoad *load, const Step *step)
 }
 
 /* Takes the longest window that a series fits. Those before `level` are known not to. */
-static void refit(const HeatLoad *load, HeatLoadPlace *place, int level)
+static void refit(const HeatLoad *load, const Step *step, HeatLoadPlace *place, int level)
 {
     for (place->level = level; place->level < HEAT_WINDOW_LEVELS; place->level++) {
         const HeatWindow *window = &load->windows[place->level];
-        const HeatIntegrand f = integrand(load, place, place->level);
+        const HeatIntegrand f = integrand(load, step, place, place->level);
         HeatSeries *series = &place->series;
         if (heat_series_fit(&f, window->start, window->start + window->length, series) &&
             series->error <= f.negligible + WINDOW_TOLERANCE * fmax(-series->lo, series->hi)) {
@@ -160,8 +165,7 @@ static void find_switches(const HeatLoad *load, Step *step)
     }
     double time = step->start;
     for (int count = 0; count < MOST_SWITCHES; count++) {
-        time = step->switches[count] =
-            heat_next_switch(load->sampler.formulas[0], lo, hi, time, step->end);
+        time = step->switches[count] = heat_next_switch(step->formula, lo, hi, time, step->end);
         if (time == step->end) {
             step->switch_count = count;
             return;
@@ -180,7 +184,7 @@ static bool is_hopeless(const HeatLoad *load, Step *step)
         for (int axis = 0; axis < 3; axis++) {
             middle.at[axis] = heat_grid_coordinate(grid, axis, (double)grid->count[axis] / 2);
         }
-        const HeatIntegrand f = integrand(load, &middle, HEAT_WINDOW_LEVELS - 1);
+        const HeatIntegrand f = integrand(load, step, &middle, HEAT_WINDOW_LEVELS - 1);
         step->is_hopeless =
             heat_integrate(&f, step->start, step->end, MOST_PIECES_A_PLACE).is_doubtful;
     }
@@ -189,7 +193,7 @@ static bool is_hopeless(const HeatLoad *load, Step *step)
 
 static HeatProfile integrate(const HeatLoad *load, Step *step, const HeatLoadPlace *place)
 {
-    const HeatIntegrand f = integrand(load, place, HEAT_WINDOW_LEVELS - 1);
+    const HeatIntegrand f = integrand(load, step, place, HEAT_WINDOW_LEVELS - 1);
     if (!uses_space(load)) {
         return heat_integrate(&f, step->start, step->end, MOST_PIECES);
     }
@@ -205,34 +209,68 @@ static HeatProfile integrate(const HeatLoad *load, Step *step, const HeatLoadPla
                                   MOST_PIECES_A_PLACE);
 }
 
-void heat_load_begin_step(HeatLoad *load, double start, double end)
+static void begin_places(HeatLoad *load, Step *step, int changed, int64_t first, int64_t end)
 {
-    Step step; /* not cleared, since this is done at every step */
-    step.start = start;
-    step.end = end;
-    step.switch_count = step.is_hopeless = -1;
-    for (int level = 0; level < HEAT_WINDOW_LEVELS; level++) {
-        step.has_part[level] = false;
-    }
-    if (load->sampler.expression->table) {
-        load->places->profile = integrate(load, &step, load->places);
-        load->moves = load->places->profile.lo < load->places->profile.hi;
-        return;
-    }
-    const int changed = move_windows(load, &step);
-    load->moves = false;
-    for (int64_t n = 0; n < load->count; n++) {
+    for (int64_t n = first; n < end; n++) {
         HeatLoadPlace *place = &load->places[n];
         if (changed < HEAT_WINDOW_LEVELS && place->level >= changed) {
-            refit(load, place, changed);
+            refit(load, step, place, changed);
         }
-        if (place->level == HEAT_WINDOW_LEVELS || !read_series(load, &step, place)) {
-            place->profile = integrate(load, &step, place);
+        if (place->level == HEAT_WINDOW_LEVELS || !read_series(load, step, place)) {
+            place->profile = integrate(load, step, place);
         }
-        load->moves |= place->profile.lo < place->profile.hi;
-        if (place->profile.is_doubtful) {
-            load->doubtful_from = fmin(load->doubtful_from, start);
+        step->moves |= place->profile.lo < place->profile.hi;
+        step->is_doubtful |= place->profile.is_doubtful;
+    }
+}
+
+/* The rest is not cleared, since this is done at every step. */
+static void start_step(Step *step, HeatFormula *formula, double start, double end)
+{
+    step->formula = formula;
+    step->start = start;
+    step->end = end;
+    step->switch_count = step->is_hopeless = -1;
+    step->moves = step->is_doubtful = false;
+    for (int level = 0; level < HEAT_WINDOW_LEVELS; level++) {
+        step->has_part[level] = false;
+    }
+}
+
+/* The costly places lie together, so the threads take them in small shares. */
+static void begin_on_threads(HeatLoad *load, Step *step, int changed)
+{
+#pragma omp parallel num_threads(load->sampler.threads)
+    {
+        Step own;
+        start_step(&own, load->sampler.formulas[omp_get_thread_num()], step->start, step->end);
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t first = 0; first < load->count; first += SHARE) {
+            begin_places(load, &own, changed, first, heat_least(first + SHARE, load->count));
         }
+#pragma omp critical
+        {
+            step->moves |= own.moves;
+            step->is_doubtful |= own.is_doubtful;
+        }
+    }
+}
+
+void heat_load_begin_step(HeatLoad *load, double start, double end)
+{
+    Step step;
+    start_step(&step, load->sampler.formulas[0], start, end);
+    if (load->sampler.expression->table) {
+        load->places->profile = integrate(load, &step, load->places);
+        step.moves = load->places->profile.lo < load->places->profile.hi;
+    } else if (load->sampler.threads > 1) {
+        begin_on_threads(load, &step, move_windows(load, &step));
+    } else {
+        begin_places(load, &step, move_windows(load, &step), 0, load->count);
+    }
+    load->moves = step.moves;
+    if (step.is_doubtful) {
+        load->doubtful_from = fmin(load->doubtful_from, start);
     }
 }
 
@@ -249,20 +287,7 @@ double heat_load_take_doubt(HeatLoad *load)
     return load->has_warned ? -earliness : NAN;
 }
 
-/* Two stages take their values from the straight line, which keeps a method of second order. It is
- * made less steep if it would turn a load's sign, or leave the range of an abrupt one. */
 double heat_profile_at_stage(const HeatProfile *profile, const HeatStages *stages, int stage)
 {
-    if (stages->count == 1 || profile->rise == 0) {
-        return profile->mean;
-    }
-    const double lo = profile->is_abrupt ? profile->lo : profile->lo >= 0 ? 0 : -INFINITY;
-    const double hi = profile->is_abrupt ? profile->hi : profile->hi <= 0 ? 0 : INFINITY;
-    double share = 1;
-    for (int n = 0; n < stages->count; n++) {
-        const double offset = profile->rise * (stages->times[n] - 0.5);
-        share = fmin(share, fmax(((offset > 0 ? hi : lo) - profile->mean) / offset, 0));
-    }
-    const double value = profile->mean + share * profile->rise * (stages->times[stage] - 0.5);
-    return share > 0 ? fmin(fmax(value, lo), hi) : profile->mean;
+    return heat_profile_at(*profile, heat_stage_times(stages, stage));
 }

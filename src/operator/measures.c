@@ -7,6 +7,7 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
     const HeatOperator *op = tangent->op;
     const HeatEquationArgs *args = &tangent->args;
     const HeatSurface *surface = &op->surface;
+    heat_varying_renew(op, tangent->field, (HeatVaryingArgs){.needs_slope = true});
     measures->kelvin = tangent->is_kirchhoff
                            ? kelvin * tangent->enthalpy.cells / tangent->enthalpy.unknown_slope
                            : kelvin;
@@ -30,11 +31,12 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
 }
 
 /* The kernels of a step all begin with the same arrays. */
-#define MEASURE(step, measures, kernel, ...)                                                  \
-    HEAT_REDUCE_LATER(                                                                        \
-        &(step).tangent->reduction, (measures)->all, kernel,                                  \
-        (&(HeatSdirkArgs){(step).tangent->args.body, (step).gamma, (step).tangent->follows}), \
-        (step).tangent->op->domain->solved, .field = (step).tangent->field,                   \
+#define MEASURE(step, measures, kernel, ...)                                             \
+    HEAT_REDUCE_LATER(                                                                   \
+        &(step).tangent->reduction, (measures)->all, kernel,                             \
+        (&(HeatSdirkArgs){(step).tangent->args.body, (step).gamma,                       \
+                          (step).tangent->args.absolute_zero, (step).tangent->follows}), \
+        (step).tangent->op->domain->solved, .field = (step).tangent->field,              \
         .kinds = (step).tangent->op->kinds, .old = (step).old, __VA_ARGS__)
 
 void heat_measure_sdirk_base(HeatSdirkStep step, HEAT_ARRAY(double) base, HeatSdirkBase *measures)

@@ -89,7 +89,8 @@ int64_t heat_operator_estimate_bytes(const HeatCase *problem, const HeatBlock *b
     }
     for (int wall = 0; wall < HEAT_WALL_COUNT && cells > 0; wall++) {
         if (heat_boundary_is_open(&problem->walls[wall])) {
-            bytes += cells / heat_box_extent(block->owned, wall / 2) * face_bytes;
+            const int64_t faces = cells / heat_box_extent(block->owned, wall / 2);
+            bytes += faces * face_bytes + heat_moving_bytes(&problem->walls[wall], faces);
         }
     }
     return bytes + heat_power_estimate_bytes(problem, block);

@@ -138,6 +138,10 @@ double heat_operator_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, in
 /* The highest temperature of this rank's part of that grid's surface, and minus the lowest. */
 void heat_operator_surface_range(const HeatOperator *op, HEAT_ARRAY(double) field, double range[2]);
 
+/* Queues the renewal of varying.h's laws for a field, at the time that was last set. It fills in
+ * args.time and args.follows. */
+void heat_varying_renew(const HeatOperator *op, HEAT_ARRAY(double) field, HeatVaryingArgs args);
+
 /* Whether b changes with time; and taking it to an instant. */
 bool heat_operator_varies(const HeatOperator *op);
 void heat_operator_set_time(HeatOperator *op, double time);

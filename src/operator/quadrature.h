@@ -4,7 +4,10 @@
 #ifndef HEAT_QUADRATURE_H
 #define HEAT_QUADRATURE_H
 
+#include "base/profile.h"
 #include "io/formula.h"
+
+#define HEAT_NEGLIGIBLE_LOAD 1e-13 /* of its largest value on any rank */
 
 enum {
     HEAT_SERIES_TERMS = 12
@@ -15,15 +18,6 @@ typedef struct {
     double at[3];
     double negligible; /* an error of this size in its value is no matter */
 } HeatIntegrand;
-
-/* What a load does over a step. */
-typedef struct {
-    double mean;
-    double rise;      /* from start to end, of the straight line that fits it best */
-    double lo, hi;    /* of the values met */
-    bool is_abrupt;   /* it switches or swings within the step */
-    bool is_doubtful; /* the mean may be off by more than 1e-5 */
-} HeatProfile;
 
 /* A polynomial for the integrand between two times, in Legendre's basis. */
 typedef struct {

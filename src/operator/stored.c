@@ -58,6 +58,9 @@ void heat_stored_finish_step(const HeatStoredStep *step)
         listed.cell_count = op->ordinary.other_count;
         listed.device_cells = op->ordinary.others;
     }
+    heat_varying_renew(op, step->from,
+                       (HeatVaryingArgs){.needs_slope = step->args.body.is_jacobi,
+                                         .keeps_faults = !step->args.body.is_jacobi});
     HEAT_LAUNCH(op->domain->device, surface_step, &step->args, heat_surface_box(&listed),
                 HEAT_STEP_OF(step), HEAT_SURFACE_OF(&listed));
     heat_power_deposit(&op->power, step->args.body, op->table, step->to);
@@ -112,6 +115,7 @@ double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int 
     args.boundary = boundary;
     double flow = 0;
     heat_substances_follow_surface(op, field);
+    heat_varying_renew(op, field, (HeatVaryingArgs){.needs_slope = true});
     HEAT_REDUCE(op->domain->device, &flow, surface_flow, &args, heat_surface_box(&op->surface),
                 HEAT_SURFACE_OF(&op->surface), .field = field,
                 .remainders = op->surface.remainders);
@@ -122,6 +126,7 @@ void heat_stored_surface_range(const HeatOperator *op, HEAT_ARRAY(double) field,
 {
     const HeatMaterialArgs args = heat_operator_args(op);
     heat_substances_follow_surface(op, field);
+    heat_varying_renew(op, field, (HeatVaryingArgs){0});
     HEAT_REDUCE(op->domain->device, range, surface_range, &args, heat_surface_box(&op->surface),
                 HEAT_SURFACE_OF(&op->surface), .field = field);
 }

@@ -136,6 +136,7 @@ void heat_substances_follow_surface(const HeatOperator *op, HEAT_ARRAY(double) f
         HEAT_LAUNCH(op->domain->device, follow_surface, &op->args, heat_surface_box(&op->surface),
                     HEAT_SUBSTANCES_OF(op), HEAT_SURFACE_OF(&op->surface), .field = field,
                     .halves = op->substances.halves);
+        heat_varying_renew(op, field, (HeatVaryingArgs){0});
     }
 }
 

@@ -45,9 +45,9 @@ static int kind_beside(const HeatCase *problem, HeatLayout layout, const uint8_t
     return kind[side % 2 ? stride : -stride];
 }
 
-static int16_t solved_axis(const HeatDomain *domain, int side)
+static uint8_t solved_axis(const HeatDomain *domain, int side)
 {
-    int16_t axis = 0;
+    uint8_t axis = 0;
     while (domain->given_axis[axis] != side / 2) {
         axis++;
     }
@@ -146,18 +146,22 @@ static void evaluate_laws(HeatSurface *surface)
     }
 }
 
+void heat_surface_place(const HeatSurface *surface, int64_t n, int64_t f, double at[3])
+{
+    int64_t cell[3];
+    heat_block_locate(&surface->domain->block, surface->cells[n].at, cell);
+    heat_boundary_place(&surface->domain->problem->grid, cell, surface->faces[f].side, at);
+}
+
 static void hand_over_faces(HeatSurface *surface, HeatMovingBoundary *const *by_boundary)
 {
-    const HeatDomain *domain = surface->domain;
     for (int64_t n = 0; n < surface->cell_count; n++) {
-        int64_t cell[3];
-        heat_block_locate(&domain->block, surface->cells[n].at, cell);
         for (int64_t f = surface->cells[n].first_face; f < surface->cells[n + 1].first_face; f++) {
             HeatMovingBoundary *moving = by_boundary[surface->faces[f].boundary];
             if (moving) {
                 double at[3];
-                heat_boundary_place(&domain->problem->grid, cell, surface->faces[f].side, at);
-                heat_moving_add_face(moving, &surface->faces[f], at);
+                heat_surface_place(surface, n, f, at);
+                heat_moving_add_face(moving, f, at);
             }
         }
     }
@@ -176,12 +180,15 @@ static HeatStatus find_moving(HeatSurface *surface, HeatError *error)
     for (int n = 0; n < count && error->status == HEAT_OK; n++) {
         if (heat_boundary_uses(heat_case_boundary(problem, n)) & HEAT_USES_T) {
             by_boundary[n] = &surface->moving[surface->moving_count++];
-            heat_moving_create(surface->domain, n, faces[n], &surface->laws[n], by_boundary[n],
+            heat_moving_create(surface->domain, n, faces[n], surface->laws[n], by_boundary[n],
                                error);
         }
     }
     HEAT_TRY(error->status);
     hand_over_faces(surface, by_boundary);
+    for (int n = 0; n < surface->moving_count; n++) {
+        HEAT_TRY(heat_moving_upload(&surface->moving[n], error));
+    }
     return HEAT_OK;
 }
 
@@ -205,12 +212,17 @@ HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds,
     HEAT_TRY(scan_block(surface, kinds, slants, error));
     surface->cells[surface->cell_count] = (HeatSurfaceCell){.first_face = surface->face_count};
     HEAT_TRY(surface->laws_vary ? find_moving(surface, error) : HEAT_OK);
+    HEAT_TRY(heat_varying_create(surface, error));
 
     HeatDevice *device = domain->device;
     surface->device_cells =
         HEAT_DUPLICATE(device, HeatSurfaceCell, surface->cells, surface->cell_count + 1);
     surface->device_faces = HEAT_DUPLICATE(device, HeatFace, surface->faces, surface->face_count);
-    surface->device_laws = HEAT_DUPLICATE(device, HeatFaceLaw, surface->laws, law_count(surface));
+    surface->device_laws =
+        HEAT_ALLOCATE(device, HeatFaceLaw, law_count(surface) + surface->varying.count);
+    heat_device_upload(device, HEAT_QUEUE_MAIN, surface->device_laws.span, surface->laws,
+                       law_count(surface) * (int64_t)sizeof(HeatFaceLaw));
+    heat_device_wait(device, HEAT_QUEUE_MAIN);
     surface->remainders = HEAT_ALLOCATE(device, double, surface->cell_count);
     return heat_device_report(device, error);
 }
@@ -224,6 +236,7 @@ void heat_surface_destroy(HeatSurface *surface)
     heat_device_free(surface->domain->device, &surface->device_faces.span);
     heat_device_free(surface->domain->device, &surface->device_laws.span);
     heat_device_free(surface->domain->device, &surface->remainders.span);
+    heat_varying_destroy(surface);
     heat_boundaries_destroy(&surface->boundaries);
     for (int n = 0; n < surface->moving_count; n++) {
         heat_moving_destroy(&surface->moving[n]);
@@ -246,22 +259,9 @@ bool heat_surface_begin_step(HeatSurface *surface, double start, double end)
 
 void heat_surface_set(HeatSurface *surface, HeatMoment moment)
 {
-    HeatDevice *device = surface->domain->device;
-    unsigned changed = 0;
     surface->time = moment.time;
     for (int n = 0; n < surface->moving_count; n++) {
-        changed |= heat_moving_set(&surface->moving[n], moment);
-    }
-    if (changed & HEAT_FACES_CHANGED) {
-        heat_device_upload(device, HEAT_QUEUE_MAIN, surface->device_faces.span, surface->faces,
-                           surface->face_count * (int64_t)sizeof(HeatFace));
-    }
-    if (changed & HEAT_LAWS_CHANGED) {
-        heat_device_upload(device, HEAT_QUEUE_MAIN, surface->device_laws.span, surface->laws,
-                           law_count(surface) * (int64_t)sizeof(HeatFaceLaw));
-    }
-    if (changed) {
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_moving_set(&surface->moving[n], moment, surface->device_faces, surface->device_laws);
     }
 }
 

@@ -1,12 +1,13 @@
 /* The list of this rank's cells that heat can enter from outside the body, with their faces. It is
- * on the device, and on the host to be renewed when its values change with time. */
+ * on the device, and on the host as it was at set-up. */
 #ifndef HEAT_SURFACE_H
 #define HEAT_SURFACE_H
 
 #include "operator/moving.h"
 #include "operator/slants.h"
+#include "operator/varying.h"
 
-typedef struct {
+typedef struct HeatSurface {
     HeatDomain *domain;
     HeatBoundaries boundaries;
     int64_t cell_count, face_count;
@@ -20,6 +21,7 @@ typedef struct {
     bool laws_vary;                /* with time */
     int moving_count;
     HeatMovingBoundary *moving;
+    HeatVaryingFaces varying;
     unsigned signs; /* of the fluxes that do not vary */
     bool radiates;
     double time; /* of the temperatures */
@@ -42,6 +44,9 @@ bool heat_surface_begin_step(HeatSurface *surface, double start, double end);
 void heat_surface_set(HeatSurface *surface, HeatMoment moment);
 unsigned heat_surface_signs(const HeatSurface *surface);
 void heat_surface_warn(HeatSurface *surface);
+
+/* Where face f, which is one of cell n's, takes its values. */
+void heat_surface_place(const HeatSurface *surface, int64_t n, int64_t f, double at[3]);
 
 /* What a kernel over the surface cells runs on. */
 static inline HeatBox heat_surface_box(const HeatSurface *surface)

@@ -69,7 +69,8 @@ double heat_operator_next_switch(const HeatOperator *op, double from, double to)
     const HeatCase *problem = op->domain->as_given->problem;
     for (int n = 0; n < heat_case_boundary_count(problem); n++) {
         const HeatWall *wall = heat_case_boundary(problem, n);
-        const HeatExpression *values[] = {&wall->temperature, &wall->flux, &wall->ambient};
+        const HeatExpression *values[] = {&wall->temperature, &wall->flux, &wall->ambient,
+                                          &wall->convection, &wall->emissivity};
         for (int value = 0; value < HEAT_LENGTH(values); value++) {
             to = next_switch(problem, values[value], n, from, to);
         }

@@ -78,6 +78,7 @@ HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
                            .field = field,
                            .args = {.body = body,
                                     .solid_capacity = heat_kind_capacity(domain->problem, 0),
+                                    .absolute_zero = domain->problem->absolute_zero,
                                     .is_steady = heat_case_is_steady(domain->problem)},
                            .reduction = heat_reduction_create(domain),
                            .residual = HEAT_VECTOR_CREATE(domain, double),
@@ -177,6 +178,9 @@ void heat_tangent_linearise(HeatTangent *tangent, HeatSquares *squares)
     if (tangent->follows) {
         follow_materials(tangent);
     }
+    heat_varying_renew(
+        op, tangent->field,
+        (HeatVaryingArgs){.coldest_tangent = tangent->args.coldest_tangent, .needs_slope = true});
     HEAT_LAUNCH(op->domain->device, surface_tangent, &tangent->args, heat_surface_box(surface),
                 HEAT_SURFACE_OF(surface), .field = tangent->field, .slopes = tangent->slopes,
                 .remainders = surface->remainders, .residual = tangent->residual,

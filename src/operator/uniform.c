@@ -9,7 +9,7 @@ static const int64_t FAR = 1 << 20; /* beyond any ghost */
 
 static bool is_constant_and_linear(const HeatWall *wall)
 {
-    return !(heat_boundary_uses(wall) & HEAT_USES_T) && !heat_boundary_radiates(wall);
+    return !(heat_boundary_uses(wall) & HEAT_USES_T) && heat_boundary_is_linear(wall);
 }
 
 bool heat_case_is_uniform(const HeatCase *problem)
@@ -48,10 +48,10 @@ static double wall_ratio(const HeatCase *problem, int wall)
     if (at->type == HEAT_WALL_TEMPERATURE) {
         return problem->grid.type == HEAT_GRID_NODES ? 1 : 2;
     }
-    if (at->type != HEAT_WALL_EXCHANGE || at->convection == 0) {
+    if (at->type != HEAT_WALL_EXCHANGE || at->convection.value == 0) {
         return 0;
     }
-    const double outer = at->convection * heat_grid_plain_area(&problem->grid, wall / 2);
+    const double outer = at->convection.value * heat_grid_plain_area(&problem->grid, wall / 2);
     return 2 * outer / (2 * conductance(problem, wall / 2) + outer);
 }
 

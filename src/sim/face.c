@@ -26,13 +26,10 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
     const HeatPiecewise k =
         all ? heat_substances_conductivity(all, own.kind, axis) : (HeatPiecewise){0};
     if (boundary >= 0) {
-        const HeatFaceLaw law = heat_boundary_law(boundaries, boundary, time);
         HeatFace face = heat_boundary_face_from(boundaries, boundary, from, side, own.kind, time);
         face.area *= slant;
-        if (all && face.inner > 0) {
-            const double surface = heat_surface_temperature(pieces, k, face, law, own.temperature);
-            face.inner *= heat_piecewise_mean(pieces, k, own.temperature, surface);
-        }
+        const HeatFaceLaw law =
+            heat_boundary_law_at(boundaries, &face, from, k, time, own.temperature);
         const HeatExchange exchange = heat_face_exchange(face, law, own.temperature);
         const double rest = fmax(face.inner - exchange.conductance, DBL_EPSILON * face.inner);
         const double biot = rest > 0 ? exchange.conductance / rest : 0;

@@ -301,13 +301,15 @@ static HeatStatus require_kelvin(HeatSim *sim, HeatError *error)
     double min = 0;
     double max = 0;
     heat_sim_range(sim, &min, &max);
+    min -= sim->domain.problem->absolute_zero;
     if (min >= -1e-6 * fmax(max, 1)) {
         return HEAT_OK;
     }
     sim->state.outcome = HEAT_NOT_CONVERGED;
     return heat_fail(error, HEAT_FAILED,
                      "the case has no steady state: its heat balances only at %.6g K. Radiation "
-                     "needs temperatures in kelvin, and cannot make up for any loss",
+                     "needs temperatures in kelvin, or temperature_unit: celsius, and cannot make "
+                     "up for any loss",
                      min);
 }
 
@@ -344,6 +346,10 @@ HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
     heat_operator_warn(&sim->op);
     judge(sim);
     HEAT_TRY(review_properties(sim, error));
+    if (state->outcome == HEAT_CONVERGED || state->outcome == HEAT_FINISHED) {
+        heat_varying_renew(&sim->op, sim->solver.field, (HeatVaryingArgs){.keeps_faults = true});
+    }
+    HEAT_TRY(heat_varying_check(&sim->op.surface, error));
     HEAT_TRY(require_kelvin(sim, error));
     return move_wall_nodes(sim, error);
 }

@@ -186,10 +186,12 @@ void heat_equation_end_step(HeatEquation *equation, bool is_slow)
     equation->tangent.args.coldest_tangent = coldest < LAST_COLDEST_TANGENT ? 0 : coldest;
 }
 
+/* `lowest` may be only a size, with no sign. */
 bool heat_equation_try_zero(HeatEquation *equation, double lowest)
 {
     if (!equation->tangent.op->surface.radiates || !equation->is_steady ||
-        equation->has_tried_zero || fabs(lowest) > NEARLY_ZERO) {
+        equation->has_tried_zero ||
+        fabs(fabs(lowest) + equation->domain->problem->absolute_zero) > NEARLY_ZERO) {
         return false;
     }
     equation->has_tried_zero = true;

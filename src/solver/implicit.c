@@ -147,13 +147,13 @@ static void watch_absolute_zero(HeatSolverContext *solver)
 {
     Implicit *own = solver->own;
     const HeatStopTest *stop = &own->newton.stop;
-    const double min = heat_stop_min(stop);
+    const double min = heat_stop_min(stop) - solver->domain->problem->absolute_zero;
     const double scale = fmax(fmax(stop->measures.extremes.max, solver->state->widest_range), 1);
     if (solver->op->surface.radiates && min < -1e-6 * scale && !own->has_warned) {
         own->has_warned = true;
         heat_tell(&solver->domain->listener,
                   "a temperature is %.6g K at t = %.6g s: radiation needs temperatures in kelvin, "
-                  "and cannot make up for any loss",
+                  "or temperature_unit: celsius, and cannot make up for any loss",
                   min, solver->state->time);
     }
 }
@@ -181,6 +181,7 @@ static HeatStatus take_step(HeatSolverContext *solver, HeatError *error)
     heat_ledger_settle(solver->op, 1, state);
     heat_schedule_pass(solve, state, 1);
     watch_absolute_zero(solver);
+    heat_varying_renew(solver->op, solver->field, (HeatVaryingArgs){.keeps_faults = true});
     return heat_substances_review(solver->op, solver->field, state->time, (double[2]){0}, error);
 }
 

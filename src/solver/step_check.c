@@ -127,9 +127,10 @@ static double allow(Allowance allowance, double drift, double scale)
 /* A load opens the range on its side; but what radiates ends at absolute zero. */
 static Range open_to_loads(const HeatStepCheck *check, Range range)
 {
-    const bool is_kelvin = check->op->surface.radiates && range.low >= 0;
+    const double zero = check->op->domain->problem->absolute_zero;
+    const bool is_kelvin = check->op->surface.radiates && range.low >= zero;
     if (check->loads_cool > 0) {
-        range.low = is_kelvin ? 0 : -INFINITY;
+        range.low = is_kelvin ? zero : -INFINITY;
     }
     if (check->loads_heat > 0) {
         range.high = INFINITY;
@@ -153,8 +154,8 @@ static double allowed_error(const HeatStepCheck *check, double scale)
 {
     const double drift = check->loads_move > 0 ? INFINITY : find_drift(check);
     const double allowed = NEGLIGIBLE * scale + allow(FOR_ERROR, drift, scale);
-    return check->op->surface.radiates ? fmin(allowed, RADIANT_ERROR * check->base.old_max)
-                                       : allowed;
+    const double kelvin = check->base.old_max - check->op->domain->problem->absolute_zero;
+    return check->op->surface.radiates ? fmin(allowed, RADIANT_ERROR * kelvin) : allowed;
 }
 
 /* Whether the body as a whole comes to rest within the step, or radiation in any cell. */

@@ -1,0 +1,232 @@
+#include "operator/field_load.h"
+
+#include "io/formula/compile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Lengths of time, in units of 1 / the haste. Four Gauss points over the first, or two over the
+ * second, are good to about 1e-10. */
+static const double PIECE = 0.7;
+static const double SHORT_STEP = 0.01;
+
+enum {
+    WINDOW_STEPS = 32, /* at least */
+    FEW_PIECES = 4,
+    MOST_PIECES = 128,
+    MOST_CUTS = 3
+};
+
+int64_t heat_field_load_bytes(const HeatExpression *expression, int64_t count)
+{
+    HeatCode code = {0};
+    HeatParts parts = {0};
+    heat_code_add(&code, expression, &parts, &(int32_t){0}, &(HeatError){0});
+    free(code.instructions);
+    return count * (3 + parts.count + 1) * (int64_t)sizeof(double);
+}
+
+HeatStatus heat_field_load_create(HeatDomain *domain, const HeatExpression *expression,
+                                  HeatLoadRegion region, int64_t count, HeatFieldLoad *load,
+                                  HeatError *error)
+{
+    *load = (HeatFieldLoad){domain, .region = region, .count = count, .args.count = count};
+    load->places = heat_allocate(3 * (size_t)count, sizeof *load->places, error);
+    load->targets = heat_allocate((size_t)count, sizeof *load->targets, error);
+    HEAT_TRY(error->status);
+    return heat_sampler_create(&domain->problem->grid, expression, 1, &load->sampler, error);
+}
+
+void heat_field_load_add(HeatFieldLoad *load, const double at[3], int64_t target)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        load->places[axis * load->count + load->added] = at[axis];
+    }
+    load->targets[load->added++] = target;
+}
+
+static void fill_columns(HeatFieldLoad *load, const HeatCode *code, const HeatParts *parts,
+                         HeatError *error)
+{
+    HeatDevice *device = load->domain->device;
+    const int64_t count = load->count;
+    const int64_t bytes = count * (int64_t)sizeof(double);
+    double *values = heat_allocate(parts->count ? (size_t)count : 0, sizeof *values, error);
+    load->columns = HEAT_ALLOCATE(device, double, (3 + parts->count) * count);
+    heat_device_upload(device, HEAT_QUEUE_MAIN, load->columns.span, load->places, 3 * bytes);
+    for (int part = 0; values && part < parts->count; part++) {
+        const HeatInstruction *program = code->instructions + parts->starts[part];
+#pragma omp parallel for num_threads(device->threads) if (count > 4096)
+        for (int64_t n = 0; n < count; n++) {
+            values[n] = heat_program_run(program, load->places + n, count, 0, 0);
+        }
+        heat_device_upload(device, HEAT_QUEUE_MAIN,
+                           heat_span_add(load->columns.span, (3 + part) * bytes), values, bytes);
+        heat_device_wait(device, HEAT_QUEUE_MAIN);
+    }
+    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    free(values);
+}
+
+HeatStatus heat_field_load_upload(HeatFieldLoad *load, HeatError *error)
+{
+    HeatDevice *device = load->domain->device;
+    HeatCode code = {0};
+    HeatParts parts = {0};
+    if (heat_code_add(&code, load->sampler.expression, &parts, &load->args.start, error) ==
+            HEAT_OK &&
+        load->count > 0) {
+        load->code = HEAT_DUPLICATE(device, HeatInstruction, code.instructions, code.length);
+        load->device_targets = HEAT_DUPLICATE(device, int64_t, load->targets, load->count);
+        fill_columns(load, &code, &parts, error);
+    }
+    free(code.instructions);
+    free(load->targets);
+    load->targets = NULL;
+    return error->status;
+}
+
+void heat_field_load_destroy(HeatFieldLoad *load)
+{
+    if (load->domain) {
+        HeatSpan *owned[] = {&load->code.span, &load->columns.span, &load->given.span,
+                             &load->device_targets.span};
+        for (int n = 0; n < HEAT_LENGTH(owned); n++) {
+            heat_device_free(load->domain->device, owned[n]);
+        }
+        heat_sampler_destroy(&load->sampler);
+        heat_load_destroy(&load->on_host);
+        free(load->places);
+        free(load->targets);
+        free(load->host_values);
+    }
+    *load = (HeatFieldLoad){0};
+}
+
+/* ---- On the host ---- */
+
+/* A failure is left with the device, whose errors reach all ranks. */
+static void create_on_host(HeatFieldLoad *load)
+{
+    HeatDevice *device = load->domain->device;
+    load->host_values = heat_allocate((size_t)load->count, sizeof(double), &device->error);
+    load->given = HEAT_ALLOCATE(device, double, load->count);
+    if (heat_load_create(load->domain, load->sampler.expression, load->count, &load->on_host,
+                         &device->error) != HEAT_OK ||
+        !load->host_values) {
+        load->on_host.count = 0;
+    }
+    for (int64_t n = 0; n < load->on_host.count; n++) {
+        for (int axis = 0; axis < 3; axis++) {
+            load->on_host.places[n].at[axis] = load->places[axis * load->count + n];
+        }
+    }
+}
+
+static void begin_on_host(HeatFieldLoad *load, double start, double end)
+{
+    if (!load->on_host.domain) {
+        create_on_host(load);
+    }
+    heat_load_begin_step(&load->on_host, start, end);
+    load->args.points = 0;
+    load->survey.moves = load->on_host.moves;
+}
+
+static void upload_stage(HeatFieldLoad *load, HeatStageTimes stage)
+{
+    HeatDevice *device = load->domain->device;
+    const int64_t count = load->on_host.count;
+    unsigned signs = 0;
+#pragma omp parallel for num_threads(device->threads) reduction(| : signs) if (count > 4096)
+    for (int64_t n = 0; n < count; n++) {
+        load->host_values[n] = heat_profile_at(load->on_host.places[n].profile, stage);
+        signs |= heat_load_sign(load->host_values[n]);
+    }
+    load->survey.signs = signs;
+    heat_device_upload(device, HEAT_QUEUE_MAIN, load->given.span, load->host_values,
+                       count * (int64_t)sizeof(double));
+    heat_device_wait(device, HEAT_QUEUE_MAIN);
+}
+
+/* ---- Steps ---- */
+
+/* Windows lie at multiples of a power of two, whatever the time at which a run begins. */
+static void survey_window(HeatFieldLoad *load, double start, double end)
+{
+    int exponent = 0;
+    frexp(end - start, &exponent);
+    const double overlap = ldexp(1, exponent);
+    const double spacing = WINDOW_STEPS * overlap;
+    const double first = floor(start / spacing) * spacing;
+    if (first != load->window_start || spacing + overlap != load->window_length) {
+        load->window_start = first;
+        load->window_length = spacing + overlap;
+        load->window = heat_survey_nothing();
+        heat_survey_add(&load->window, load->sampler.formulas[0], &load->region, first,
+                        first + load->window_length, SHORT_STEP / overlap);
+    }
+    load->survey = load->window;
+}
+
+/* With more switches than cuts, the last part has an infinite haste. */
+static void survey_step(HeatFieldLoad *load, double start, double end, double cuts[MOST_CUTS])
+{
+    HeatFormula *formula = load->sampler.formulas[0];
+    const HeatLoadRegion *region = &load->region;
+    load->survey = heat_survey_nothing();
+    double from = start;
+    for (int n = 0; from < end && isfinite(load->survey.haste); n++) {
+        double to = end;
+        if (n < MOST_CUTS) {
+            to = cuts[n] = heat_next_switch(formula, region->lo, region->hi, from, end);
+        }
+        heat_survey_add(&load->survey, formula, region, from, to, PIECE / (end - start));
+        from = to;
+    }
+    load->survey.moves |= cuts[0] < end;
+}
+
+void heat_field_load_begin_step(HeatFieldLoad *load, double start, double end)
+{
+    const HeatSurvey *survey = &load->survey;
+    const double length = end - start;
+    double cuts[MOST_CUTS] = {end, end, end};
+    survey_window(load, start, end);
+    if (!(survey->haste * length < FEW_PIECES * PIECE)) {
+        survey_step(load, start, end, cuts);
+    }
+    if (!(survey->haste * length < MOST_PIECES * PIECE && length > 0)) {
+        begin_on_host(load, start, end);
+        return;
+    }
+    // clang-format off
+    load->args = (HeatLoadArgs){
+        load->count, load->args.start, survey->haste * length <= SHORT_STEP ? 2 : 4,
+        start, cuts[0], cuts[1], cuts[2], end, survey->haste / PIECE,
+        survey->lo[0], survey->hi[0], survey->lo[1], survey->hi[1], survey->lo[2], survey->hi[2],
+        .stage = {0, 0}};
+    // clang-format on
+}
+
+static HeatLoadArgs at_instant(const HeatFieldLoad *load, double time)
+{
+    // clang-format off
+    return (HeatLoadArgs){load->count, load->args.start, 1, time, time, time, time, time, 0,
+                          -INFINITY, INFINITY, -INFINITY, INFINITY, -INFINITY, INFINITY, {0, 0}};
+    // clang-format on
+}
+
+void heat_field_load_set(HeatFieldLoad *load, HeatMoment moment, HEAT_ARRAY(double) values)
+{
+    HeatLoadArgs args = moment.stages ? load->args : at_instant(load, moment.time);
+    if (moment.stages) {
+        args.stage = heat_stage_times(moment.stages, moment.stage);
+    }
+    if (args.points == 0 && load->count > 0) {
+        upload_stage(load, args.stage);
+    }
+    HEAT_LAUNCH(load->domain->device, evaluate_load, &args, heat_box_of_size(load->count, 1, 1),
+                .code = load->code, .columns = load->columns, .given = load->given,
+                .targets = load->device_targets, .values = values);
+}

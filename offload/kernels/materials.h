@@ -152,15 +152,32 @@ HEAT_INLINE HeatUniformStep heat_uniform_step_add(HeatUniformStep step, const He
     return step;
 }
 
-HEAT_INLINE HeatNeighbourCell heat_neighbour(const HeatMaterialArgs args,
-                                             HEAT_GLOBAL const double *field,
-                                             HEAT_GLOBAL const uint8_t *kinds,
-                                             HEAT_GLOBAL const double *table, int64_t at, int side)
+/* For a kernel that takes a cell at a time, and so can leave out either arithmetic. */
+HEAT_INLINE bool heat_is_ordinary(const HeatMaterialArgs args, HEAT_GLOBAL const uint8_t *kinds,
+                                  int form, int64_t at)
+{
+    bool is_ordinary = true;
+    HEAT_UNROLL
+    for (int side = 0; side < heat_form_sides(form); side += 2) {
+        const int low = kinds[heat_beyond(args.layout, side, at)];
+        const int high = kinds[heat_beyond(args.layout, side + 1, at)];
+        is_ordinary =
+            is_ordinary && (low == kinds[at] ? high == low || high == args.kinds - 1
+                                             : high == kinds[at] && low == args.kinds - 1);
+    }
+    return is_ordinary;
+}
+
+HEAT_INLINE HeatNeighbourCell heat_like_neighbour(const HeatMaterialArgs args,
+                                                  HEAT_GLOBAL const double *field,
+                                                  HEAT_GLOBAL const uint8_t *kinds,
+                                                  HEAT_GLOBAL const double *table, int64_t at,
+                                                  int side)
 {
     const int64_t other = heat_beyond(args.layout, side, at);
     const HeatNeighbourCell neighbour = {
         kinds[other], field[other],
-        heat_material_conductance(args, table, side / 2, kinds[at], kinds[other])};
+        heat_material_conductance(args, table, side / 2, kinds[at], kinds[at])};
     return neighbour;
 }
 
@@ -191,20 +208,23 @@ HEAT_INLINE double heat_material_next(const HeatStepArgs args, HEAT_GLOBAL const
     const HeatMaterialArgs body = args.body;
     const int kind = kinds[at];
     const double t = field[at];
-    HeatUniformStep uniform = heat_uniform_step_begin(form != HEAT_FORM_FACES, t);
-    if (form != HEAT_FORM_FACES && !is_jacobi) {
+    const bool is_ordinary =
+        form != HEAT_FORM_FACES && !is_jacobi && heat_is_ordinary(body, kinds, form, at);
+    HeatUniformStep uniform = {is_ordinary, t};
+    HeatBalance balance = {0, 0};
+    if (is_ordinary) {
         const double rate = body.time_step * heat_inverse_capacity(body, table, form, at, kind);
         HEAT_UNROLL
         for (int axis = 0; axis < heat_form_sides(form) / 2; axis++) {
-            uniform =
-                heat_uniform_step_add(uniform, args, axis, kind, t, rate,
-                                      heat_neighbour(body, field, kinds, table, at, 2 * axis),
-                                      heat_neighbour(body, field, kinds, table, at, 2 * axis + 1));
+            uniform.next = heat_uniform_step_add(
+                               uniform, args, axis, kind, t, rate,
+                               heat_like_neighbour(body, field, kinds, table, at, 2 * axis),
+                               heat_like_neighbour(body, field, kinds, table, at, 2 * axis + 1))
+                               .next;
         }
+    } else {
+        balance = heat_conduct(balance, body, field, kinds, table, form, heat_listed_cell(at));
     }
-    const HeatBalance none = {0, 0};
-    const HeatBalance balance =
-        heat_conduct(none, body, field, kinds, table, form, heat_listed_cell(at));
     return heat_material_update(body, table, power, form, at, kind, t, balance, uniform, is_jacobi);
 }
 

@@ -7,6 +7,9 @@ static const double LEAST_SHARE = 1e-13;
 static const double DEFAULT_TOLERANCE = 1e-10;
 static const double ROUNDINGS = 64; /* last bits of T that a solve may be off by */
 
+/* Such a solve converges only linearly, and so ends with no digits to spare for its energy. */
+static const double SHARE_OF_ENTHALPY = 0.01;
+
 void heat_stop_set_target(HeatStopTest *test)
 {
     const HeatEquation *equation = test->equation;
@@ -62,9 +65,10 @@ static double energy_excess(const HeatStopTest *test)
     const double throughput = measures->surface.throughput + measures->budget.storage;
     const double conductance = measures->surface.conductance + measures->budget.mass +
                                test->equation->tangent.enthalpy.mass;
+    const double share = heat_stop_share(test->tolerance) *
+                         (test->equation->tangent.follows ? SHARE_OF_ENTHALPY : 1);
     return excess(fabs(measures->surface.inflow + measures->budget.surplus),
-                  heat_stop_share(test->tolerance) * throughput +
-                      ROUNDINGS * last_bit(test) * conductance);
+                  share * throughput + ROUNDINGS * last_bit(test) * conductance);
 }
 
 static double tangent_excess(const HeatStopTest *test)

@@ -89,6 +89,29 @@ def uniform(_: Path | None) -> Iterator[Trial]:
             yield Trial(f"uniform {n}^{dims} to 1e-8", case, mean, 0.5 / dims, 1e-5)
 
 
+def varying(_: Path | None) -> Iterator[Trial]:
+    """k grows tenfold, and its integral T + 4.5 T² is a sixth of the hot wall's at the centre. A
+    second material, even of the same law, makes it Picard's iteration."""
+    law = {"conductivity": "1 + 9*T"}
+    centre = (math.sqrt(1 + 18 * 5.5 / 6) - 1) / 9
+    for n in (65, 385):
+        case = one_hot_wall({"cells": [n] * 3}) | {"probes": {"centre": [n / 2] * 3}}
+        half = {"regions": [{"material": "b", "box": [[0, n], [0, n], [0, n // 3]]}]}
+        for label, materials, regions, expected in (
+            ("constant k", {"a": {"conductivity": 1}}, {}, 1 / 6),
+            ("k(T)", {"a": law}, {}, centre),
+            (
+                "constant k, two materials",
+                {name: {"conductivity": 1} for name in "ab"},
+                half,
+                1 / 6,
+            ),
+            ("k(T), two materials", {"a": law, "b": law}, half, centre),
+        ):
+            whole = case | regions | {"materials": materials}
+            yield Trial(f"{n}^3, {label}", whole, entry("probes", "centre"), expected, 1e-6)
+
+
 def tealeaf(_: Path | None) -> Iterator[Trial]:
     for n, expected in TEALEAF.items():
         case = CASES / "tealeaf.yaml"
@@ -132,7 +155,9 @@ def foam(voxels: Path | None) -> Iterator[Trial]:
         yield Trial("foam 500^3, all axes to 1e-6", case, along_z, 0.07070326, 1e-4, tensor)
 
 
-GROUPS = {group.__name__: group for group in (published, uniform, tealeaf, electrode, foam)}
+GROUPS = {
+    group.__name__: group for group in (published, uniform, varying, tealeaf, electrode, foam)
+}
 
 
 def launched(options: argparse.Namespace, *command: object) -> Json:

@@ -7,8 +7,17 @@
 typedef struct {
     HeatMaterialArgs body;
     double gamma, absolute_zero;
-    int64_t has_base; /* already, from the enthalpy */
+    int64_t has_base;         /* already, from the enthalpy */
+    double solidus, liquidus; /* the lowest and the highest; NaN if nothing melts */
 } HeatSdirkArgs;
+
+/* A cell that melts or freezes has a kink in time, which no shorter step would smooth, and its
+ * latent heat takes its base far out of range. So only its result is judged. */
+HEAT_INLINE bool heat_sdirk_is_kinked(const HeatSdirkArgs args, double old, double base, double t)
+{
+    return ((old >= args.solidus) | (base >= args.solidus) | (t >= args.solidus)) &
+           ((old <= args.liquidus) | (base <= args.liquidus) | (t <= args.liquidus));
+}
 
 /* From the old field and the first stage's, base = old + (1 - gamma) dt k1, where k1 is that
  * stage's rate. Tallies, the largest of each: base, -base, old and -old. */
@@ -22,8 +31,9 @@ HEAT_POINT(sdirk_base, HeatSdirkArgs, HEAT_SDIRK_BASE_ARRAYS)
                             ? bases[at]
                             : fma((1 - args.gamma) / args.gamma, field[at] - old[at], old[at]);
     bases[at] = base;
-    tally[0] = unless_solved + base;
-    tally[1] = unless_solved - base;
+    const double judged = heat_sdirk_is_kinked(args, old[at], base, field[at]) ? old[at] : base;
+    tally[0] = unless_solved + judged;
+    tally[1] = unless_solved - judged;
     tally[2] = unless_solved + old[at];
     tally[3] = unless_solved - old[at];
 }
@@ -42,7 +52,9 @@ HEAT_POINT(sdirk_estimate, HeatSdirkArgs, HEAT_SDIRK_ESTIMATE_ARRAYS)
     const double shortfall = embedded > 0 ? embedded - change : change - embedded;
     tally[0] = unless_solved + field[at];
     tally[1] = unless_solved - field[at];
-    tally[2] = shortfall < fabs(embedded) ? shortfall : fabs(embedded);
+    tally[2] = heat_sdirk_is_kinked(args, old[at], bases[at], field[at]) ? 0
+               : shortfall < fabs(embedded)                              ? shortfall
+                                                                         : fabs(embedded);
     tally[3] = fabs(change);
 }
 
@@ -55,7 +67,9 @@ HEAT_POINT(sdirk_rates, HeatSdirkArgs, HEAT_SDIRK_RATES_ARRAYS)
     const double first = (bases[at] - old[at]) / (1 - args.gamma);
     const double second = (field[at] - bases[at]) / args.gamma;
     const double capacity =
-        heat_capacity(args.body, table, heat_general_form(args.body), at, kinds[at]);
+        heat_sdirk_is_kinked(args, old[at], bases[at], field[at])
+            ? 0
+            : heat_capacity(args.body, table, heat_general_form(args.body), at, kinds[at]);
     tally[0] = capacity * first * first;
     tally[1] = capacity * first * second;
     tally[2] = first < 0 && bases[at] < 0.5 * (old[at] + args.absolute_zero);

@@ -30,14 +30,26 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
                       .linearised_at = tangent->linearised_at);
 }
 
+static HeatSdirkArgs sdirk_args(HeatSdirkStep step)
+{
+    const HeatCase *problem = step.tangent->op->domain->problem;
+    HeatSdirkArgs args = {step.tangent->args.body, step.gamma, problem->absolute_zero,
+                          step.tangent->follows,   NAN,        NAN};
+    for (int n = 0; n < problem->material_count; n++) {
+        if (problem->materials[n].melts) {
+            args.solidus = fmin(args.solidus, problem->materials[n].solidus);
+            args.liquidus = fmax(args.liquidus, problem->materials[n].liquidus);
+        }
+    }
+    return args;
+}
+
 /* The kernels of a step all begin with the same arrays. */
-#define MEASURE(step, measures, kernel, ...)                                             \
-    HEAT_REDUCE_LATER(                                                                   \
-        &(step).tangent->reduction, (measures)->all, kernel,                             \
-        (&(HeatSdirkArgs){(step).tangent->args.body, (step).gamma,                       \
-                          (step).tangent->args.absolute_zero, (step).tangent->follows}), \
-        (step).tangent->op->domain->solved, .field = (step).tangent->field,              \
-        .kinds = (step).tangent->op->kinds, .old = (step).old, __VA_ARGS__)
+#define MEASURE(step, measures, kernel, ...)                                                   \
+    HEAT_REDUCE_LATER(&(step).tangent->reduction, (measures)->all, kernel,                     \
+                      (HeatSdirkArgs[]){sdirk_args(step)}, (step).tangent->op->domain->solved, \
+                      .field = (step).tangent->field, .kinds = (step).tangent->op->kinds,      \
+                      .old = (step).old, __VA_ARGS__)
 
 void heat_measure_sdirk_base(HeatSdirkStep step, HEAT_ARRAY(double) base, HeatSdirkBase *measures)
 {

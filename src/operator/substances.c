@@ -79,6 +79,11 @@ static void keep_typical(HeatOperator *op, HeatError *error)
     const int planes = op->args.dims + !heat_case_is_steady(op->domain->problem);
     all->typical = HEAT_ALLOCATE(device, double, planes * op->args.plane);
     copy_table(op, planes, op->table, all->typical);
+    const HeatCase *problem = op->domain->problem;
+    for (int axis = 0; axis < 3 && heat_grid_is_plain(&problem->grid); axis++) {
+        op->args.conductances[axis] =
+            problem->grid.count[axis] > 1 ? heat_face_conductance(problem, 0, 0, axis) : 0;
+    }
 
     HeatHalfCell *halves = heat_allocate((size_t)op->surface.face_count + 1, sizeof *halves, error);
     if (halves) {

@@ -2,10 +2,34 @@
 
 #include "operator/vectors.h"
 
+/* One potential serves the body only if all that conducts does so by one law. */
+static bool will_be_kirchhoff(const HeatCase *problem)
+{
+    int conductors = 0;
+    for (int kind = 0; kind < problem->material_count; kind++) {
+        const double *conductivity = problem->materials[kind].conductivity;
+        conductors += conductivity[0] + conductivity[1] + conductivity[2] > 0;
+    }
+    return conductors == 1 && heat_case_any_material(problem, heat_material_is_isotropic);
+}
+
+bool heat_tangent_will_be_picard(const HeatCase *problem)
+{
+    return heat_case_any_material(problem, heat_material_conductivity_varies) &&
+           !will_be_kirchhoff(problem);
+}
+
+/* Whether the potential of a steady case sees equal cells of one material, and nothing else. */
+static bool is_solid_in_potential(const HeatCase *problem)
+{
+    return will_be_kirchhoff(problem) && heat_case_is_steady(problem) &&
+           !heat_case_has_kinds(problem) && heat_grid_is_plain(&problem->grid);
+}
+
 static HeatForm choose_form(const HeatDomain *domain)
 {
     const HeatCase *problem = domain->problem;
-    if (heat_operator_will_be_assembled(problem)) {
+    if (heat_operator_will_be_assembled(problem) && !is_solid_in_potential(problem)) {
         return HEAT_FORM_FACES;
     }
     if (!heat_case_has_kinds(problem)) {
@@ -32,6 +56,18 @@ void heat_tangent_round(HeatTangent *tangent)
                 .rounded = tangent->conductances);
 }
 
+/* The operator's table goes by faces then, and the network's by kinds. */
+static void tabulate_solid(HeatTangent *tangent)
+{
+    HeatDevice *device = tangent->op->domain->device;
+    float table[3][2][2] = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        table[axis][0][0] = tangent->network.conductances[axis];
+    }
+    heat_device_upload(device, HEAT_QUEUE_MAIN, tangent->conductances.span, table, sizeof table);
+    heat_device_wait(device, HEAT_QUEUE_MAIN);
+}
+
 /* The network counts in the largest conductance or mass that a cell of the mean size may have. */
 static void choose_unit(HeatTangent *tangent)
 {
@@ -50,24 +86,11 @@ static void choose_unit(HeatTangent *tangent)
         tangent->network.conductances[axis] =
             (float)(args->per_unit * args->body.conductances[axis]);
     }
-    heat_tangent_round(tangent);
-}
-
-/* One potential serves the body only if all that conducts does so by one law. */
-static bool will_be_kirchhoff(const HeatCase *problem)
-{
-    int conductors = 0;
-    for (int kind = 0; kind < problem->material_count; kind++) {
-        const double *conductivity = problem->materials[kind].conductivity;
-        conductors += conductivity[0] + conductivity[1] + conductivity[2] > 0;
+    if (is_solid_in_potential(problem)) {
+        tabulate_solid(tangent);
+    } else {
+        heat_tangent_round(tangent);
     }
-    return conductors == 1 && heat_case_any_material(problem, heat_material_is_isotropic);
-}
-
-bool heat_tangent_will_be_picard(const HeatCase *problem)
-{
-    return heat_case_any_material(problem, heat_material_conductivity_varies) &&
-           !will_be_kirchhoff(problem);
 }
 
 HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
@@ -128,7 +151,10 @@ int64_t heat_tangent_estimate_bytes(const HeatCase *problem, const HeatBlock *bl
 {
     const int64_t doubles =
         heat_case_follows_temperature(problem) ? 3 - heat_case_is_steady(problem) : 1;
-    const int64_t floats = 1 + (heat_operator_will_be_assembled(problem) ? block->dims : 0);
+    const int64_t floats =
+        1 + (heat_operator_will_be_assembled(problem) && !is_solid_in_potential(problem)
+                 ? block->dims
+                 : 0);
     return (heat_case_is_linear(problem) ? 0 : heat_field_bytes(problem, block)) +
            block->items * (doubles * (int64_t)sizeof(double) + floats * (int64_t)sizeof(float) + 1);
 }
@@ -147,9 +173,9 @@ bool heat_tangent_set_stage(HeatTangent *tangent, double seconds, HEAT_ARRAY(dou
 static void balance_cells(HeatTangent *tangent, HeatSquares *squares)
 {
     const HeatLaunch *launch = HEAT_LAUNCH_OF_FORM(
-        cell_residuals, tangent->network.form == HEAT_FORM_FACES, &tangent->args,
-        tangent->op->domain->solved, HEAT_BALANCE_OF(tangent), .wall_axes = tangent->wall_axes,
-        .residual = tangent->residual, .sinks = tangent->sinks);
+        cell_residuals, tangent->args.body.plane != 0, &tangent->args, tangent->op->domain->solved,
+        HEAT_BALANCE_OF(tangent), .wall_axes = tangent->wall_axes, .residual = tangent->residual,
+        .sinks = tangent->sinks);
     if (squares) {
         heat_reduction_launch(&tangent->reduction, launch, squares->all);
     } else {
@@ -203,7 +229,7 @@ void heat_tangent_accept(HeatTangent *tangent)
         HEAT_LAUNCH(domain->device, fill, &(HeatFillArgs){.value = 0},
                     heat_box_of_size(domain->block.items, 1, 1), .to = tangent->step);
     }
-    if (tangent->is_kirchhoff) {
+    if (tangent->is_kirchhoff && tangent->network.form == HEAT_FORM_FACES) {
         heat_substances_reset_faces(tangent->op);
     } else if (tangent->is_picard) {
         heat_tangent_round(tangent);

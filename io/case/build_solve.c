@@ -39,6 +39,7 @@ HeatStatus heat_build_solve(const HeatBuilder *builder)
     const HeatYamlNode *section = heat_yaml_find(builder->root, "solve");
     const HeatMethod method = choose_method(section);
     const bool cheap = takes_cheap_steps(method);
+    const HeatYamlNode *time_step = heat_yaml_find(section, "time_step");
     HeatSolve *solve = &builder->problem->solve;
     *solve = (HeatSolve){
         .method = method,
@@ -48,16 +49,48 @@ HeatStatus heat_build_solve(const HeatBuilder *builder)
         .steps = (int64_t)heat_build_number(section, "steps", -1),
         .end_time = heat_build_number(section, "end_time", -1),
         .time_step = heat_build_number(section, "time_step", 0),
+        .is_adaptive = method == HEAT_IMPLICIT && time_step && time_step->word,
+        .accuracy = heat_build_number(section, "accuracy", 0),
         .check_every = (int64_t)heat_build_number(section, "check_every", 0),
     };
     HEAT_TRY(refuse_if_steady(builder, heat_yaml_find(section, "end_time")));
-    HEAT_TRY(refuse_if_steady(builder, heat_yaml_find(section, "time_step")));
+    HEAT_TRY(refuse_if_steady(builder, time_step));
     if (!heat_case_is_steady(builder->problem) && solve->steps < 0 && solve->end_time < 0) {
         return heat_build_refuse(builder, section, "the %s method needs end_time or steps",
                                  heat_case_method_name(method));
     }
-    if (method == HEAT_IMPLICIT && solve->time_step == 0) {
-        return heat_build_refuse(builder, section, "the implicit method needs a time_step");
+    if (method == HEAT_IMPLICIT && !time_step) {
+        return heat_build_refuse(builder, section,
+                                 "the implicit method needs a time_step, in seconds or `auto`");
+    }
+    if (solve->accuracy > 0 && !solve->is_adaptive) {
+        return heat_build_refuse(builder, heat_yaml_find(section, "accuracy"),
+                                 "is for the implicit method with `time_step: auto`; remove it "
+                                 "(--set solve.accuracy=null), or choose those");
+    }
+    if (solve->is_adaptive && solve->order != 2) {
+        return heat_build_refuse(
+            builder, heat_yaml_find(section, "order"),
+            "`time_step: auto` needs order 2, whose stages estimate the error");
+    }
+    return HEAT_OK;
+}
+
+static HeatStatus check_events(const HeatBuilder *builder, const HeatYamlNode *section)
+{
+    const HeatCase *problem = builder->problem;
+    const HeatYamlNode *peak = problem->output.peak ? heat_yaml_find(section, "peak") : NULL;
+    const HeatYamlNode *solidification =
+        problem->output.solidification ? heat_yaml_find(section, "solidification") : NULL;
+    HEAT_TRY(refuse_if_steady(builder, peak ? peak : solidification));
+    if (solidification && !heat_case_melts(problem)) {
+        return heat_build_refuse(builder, solidification, "no material has `melting`");
+    }
+    for (int wall = 0; wall < HEAT_WALL_COUNT && problem->grid.type == HEAT_GRID_NODES; wall++) {
+        if ((peak || solidification) && problem->walls[wall].temperature.uses & HEAT_USES_T) {
+            return heat_build_refuse(builder, peak ? peak : solidification,
+                                     "cannot follow wall nodes that change with t; use grid.cells");
+        }
     }
     return HEAT_OK;
 }
@@ -73,6 +106,8 @@ HeatStatus heat_build_output(const HeatBuilder *builder)
         .due[HEAT_FRAMES] = {.every = (int64_t)heat_build_number(section, "every", 0),
                              .interval = heat_build_number(section, "interval", 0)},
         .history_image = image && can_draw && problem->monitor_count > 0,
+        .peak = heat_build_number(section, "peak", false) != 0,
+        .solidification = heat_build_number(section, "solidification", false) != 0,
         .fields = fields,
         .energy = heat_build_number(section, "energy", false) != 0,
         .image = fields && image,
@@ -91,6 +126,7 @@ HeatStatus heat_build_output(const HeatBuilder *builder)
     for (int n = 0; n < HEAT_LENGTH(timed); n++) {
         HEAT_TRY(refuse_if_steady(builder, heat_yaml_find(section, timed[n])));
     }
+    HEAT_TRY(check_events(builder, section));
     HEAT_TRY(heat_build_history(builder, section));
     return heat_build_frames(builder, section);
 }

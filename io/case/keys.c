@@ -174,7 +174,8 @@ static const HeatKey solve_keys[] = {
     {"max_steps", "sweeps (1e7), or iterations a solve (1000)", WHOLE(1, HEAT_MAX_STEPS)},
     {"steps", "the step at which the run ends", WHOLE(0, HEAT_MAX_STEPS), .rivals = 1},
     {"end_time", "the time at which it ends, s", HEAT_VALUE_NOT_NEGATIVE, .rivals = 1},
-    {"time_step", "s (explicit: a stable one)", .value = HEAT_VALUE_POSITIVE},
+    {"time_step", "s (explicit: a stable one)", HEAT_VALUE_POSITIVE, WORDS("auto")},
+    {"accuracy", "of time_step: auto, K (1e-3 of the range)", .value = HEAT_VALUE_POSITIVE},
     {"check_every", "sweeps between jacobi's tests", WHOLE(1, HEAT_MAX_STEPS), WORDS("auto")},
     {0},
 };
@@ -209,6 +210,8 @@ static const HeatKey output_keys[] = {
     {"energy", "explicit keeps an energy balance (false)", .value = HEAT_VALUE_FLAG},
     {"image", "write result.png and history.png (true)", .value = HEAT_VALUE_FLAG},
     {"csv", "write result.csv, in 1D and 2D (false)", .value = HEAT_VALUE_FLAG},
+    {"peak", "add the most that each cell has reached (false)", .value = HEAT_VALUE_FLAG},
+    {"solidification", "write solidification.csv (false)", .value = HEAT_VALUE_FLAG},
     {"heat_flux", "add the heat flux to the fields (false)", .value = HEAT_VALUE_FLAG},
     {0},
 };

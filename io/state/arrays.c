@@ -12,6 +12,10 @@ const HeatArrayType *heat_array_type(HeatFileArray array)
         [HEAT_ARRAY_MATERIAL] = {"material", "material", false, 1},
         [HEAT_ARRAY_HIDDEN] = {"hidden", "vtkGhostType", false, 1},
         [HEAT_ARRAY_HEAT_FLUX] = {"heat_flux", "heat_flux", true, 3},
+        [HEAT_ARRAY_EXTRAS + HEAT_EXTRA_PEAK] = {"peak_temperature", "peak_temperature", true, 1},
+        [HEAT_ARRAY_EXTRAS + HEAT_EXTRA_MELT_TIME] = {"melt_time", "melt_time", true, 1},
+        [HEAT_ARRAY_EXTRAS +
+            HEAT_EXTRA_LIQUID_FRACTION] = {"liquid_fraction", "liquid_fraction", true, 1},
     };
     return &types[array];
 }

@@ -141,6 +141,19 @@ HeatSource heat_state_kinds(HeatStateReader *reader)
     return (HeatSource){reader->header.offset[HEAT_ARRAY_MATERIAL] ? read_kinds : NULL, reader};
 }
 
+static HeatStatus read_extra(void *context, HeatBox part, void *values, HeatError *error)
+{
+    const struct HeatExtraReader *extra = context;
+    return read_part(extra->reader, extra->array, part, values, NULL, error);
+}
+
+HeatSource heat_state_extra(HeatStateReader *reader, HeatExtraField field)
+{
+    const HeatFileArray array = HEAT_ARRAY_EXTRAS + (int)field;
+    reader->extras[field] = (struct HeatExtraReader){reader, array};
+    return (HeatSource){reader->header.offset[array] ? read_extra : NULL, &reader->extras[field]};
+}
+
 static bool temperatures_were_sound(HeatComm *comm, const HeatStateReader *reader)
 {
     uint64_t so_far[2] = {reader->cells_so_far, reader->checksum_so_far};

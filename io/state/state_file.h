@@ -17,7 +17,8 @@ typedef enum {
     HEAT_ARRAY_MATERIAL,
     HEAT_ARRAY_HIDDEN, /* tells VTK which cells are surroundings */
     HEAT_ARRAY_HEAT_FLUX,
-    HEAT_ARRAY_COUNT
+    HEAT_ARRAY_EXTRAS, /* the first of them, in the order of HeatExtraField */
+    HEAT_ARRAY_COUNT = HEAT_ARRAY_EXTRAS + HEAT_EXTRA_COUNT
 } HeatFileArray;
 
 /* ---- Writing ----
@@ -31,8 +32,9 @@ typedef struct {
     char build[256]; /* who wrote it, in words */
     HeatDistribution distribution;
     bool is_light; /* the file shows only what problem->output.frames asks for */
-    /* As sim.h gives them. The last two are left out where `read` is NULL, on all ranks alike. */
-    HeatSource temperature, kinds, heat_flux;
+    /* As sim.h gives them. All but the first are left out where `read` is NULL, on all ranks alike.
+     */
+    HeatSource temperature, kinds, heat_flux, extras[HEAT_EXTRA_COUNT];
 } HeatFileContents;
 
 /* The size of the file, or 0 if there is no memory to work it out. The sources are not read. Not
@@ -85,7 +87,7 @@ typedef struct {
     uint64_t checksum[HEAT_ARRAY_COUNT];
 } HeatFileHeader;
 
-typedef struct {
+typedef struct HeatStateReader {
     HeatFileHeader header;
     char *path, *case_text;
     HeatFiles files; /* on rank 0 */
@@ -93,6 +95,10 @@ typedef struct {
     uint64_t checksum_so_far; /* of the temperatures that the source has handed out */
     uint64_t cells_so_far;
     double seconds; /* spent reading and summing arrays */
+    struct HeatExtraReader {
+        struct HeatStateReader *reader;
+        HeatFileArray array;
+    } extras[HEAT_EXTRA_COUNT]; /* for their sources */
 } HeatStateReader;
 
 /* Reads the header and the case, and checks both. Close the reader even after a failure. */
@@ -107,9 +113,11 @@ void heat_state_close(HeatStateReader *reader); /* not collective; a reader of {
 HeatStatus heat_state_load_case(HeatComm *comm, const HeatStateReader *reader,
                                 const HeatCaseInput *input, HeatCase **problem, HeatError *error);
 
-/* Sources for any part of the grid. What they give is unchecked. `read` is NULL without kinds. */
+/* Sources for any part of the grid. What they give is unchecked. `read` is NULL if the file
+ * lacks the array. */
 HeatSource heat_state_temperature(HeatStateReader *reader);
 HeatSource heat_state_kinds(HeatStateReader *reader);
+HeatSource heat_state_extra(HeatStateReader *reader, HeatExtraField field);
 
 /* Compares an array, if the file has it, with its checksum. Temperatures that the ranks between
  * them have just read through the source are not read again. */

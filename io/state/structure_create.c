@@ -209,8 +209,11 @@ static bool has_array(const HeatFileContents *contents, HeatFileArray array)
         return contents->kinds.read && contents->problem->surrounding_count > 0;
     case HEAT_ARRAY_HEAT_FLUX:
         return contents->heat_flux.read != NULL;
-    default:
+    case HEAT_ARRAY_TEMPERATURE:
         return true;
+    default:
+        return contents->extras[array - HEAT_ARRAY_EXTRAS].read &&
+               !(contents->is_light && array == HEAT_ARRAY_EXTRAS + HEAT_EXTRA_MELT_TIME);
     }
 }
 

@@ -71,11 +71,12 @@ static bool plan_array(HeatStateWriter *writer, HeatFileArray array)
     transfer->place =
         (HeatArrayPlace){array, heat_grid_box(&grid), writer->descriptor,
                          writer->layout.array[array], heat_format_is_single(contents)};
-    transfer->source = sources[array];
+    transfer->source =
+        array < HEAT_ARRAY_EXTRAS ? sources[array] : contents->extras[array - HEAT_ARRAY_EXTRAS];
     HeatDistribution distribution = contents->distribution;
     if (contents->is_light) {
-        transfer->view =
-            (HeatLightView){&contents->problem->output.frames, array, sources[array], distribution};
+        transfer->view = (HeatLightView){&contents->problem->output.frames, array, transfer->source,
+                                         distribution};
         transfer->source = heat_light_source(&transfer->view);
         distribution = heat_light_distribution(&transfer->view);
     }

@@ -12,6 +12,7 @@
 #include "offload/kernels/bricks.h"
 #include "offload/kernels/diagnostics.h"
 #include "offload/kernels/enthalpy.h"
+#include "offload/kernels/events.h"
 #include "offload/kernels/formulas.h"
 #include "offload/kernels/march.h"
 #include "offload/kernels/materials.h"
@@ -66,6 +67,7 @@
     X(surface_rates,           HeatRatesArgs,      1, 3, HEAT_MAX) \
     HEAT_SOURCE_KERNELS(X)                                         \
     HEAT_ASSEMBLY_KERNELS(X)                                       \
+    HEAT_EVENT_KERNELS(X)                                          \
     HEAT_MONITOR_KERNELS(X)                                        \
     HEAT_BRICK_KERNELS(X)                                          \
     HEAT_ENTHALPY_KERNELS(X)                                       \

@@ -293,6 +293,20 @@ static inline void heat_case_drive_along(HeatCase *problem, int axis)
     }
 }
 
+/* Doubles that a cell may have beside its temperature. Results and checkpoints hold them. */
+typedef enum {
+    HEAT_EXTRA_PEAK,
+    HEAT_EXTRA_MELT_TIME,
+    HEAT_EXTRA_LIQUID_FRACTION,
+    HEAT_EXTRA_COUNT
+} HeatExtraField;
+
+static inline bool heat_case_has_extra(const HeatCase *problem, HeatExtraField field)
+{
+    return (field == HEAT_EXTRA_PEAK && problem->output.peak) ||
+           (field == HEAT_EXTRA_MELT_TIME && problem->output.solidification);
+}
+
 /* Boundaries number the six walls from 0, and then the surroundings. */
 static inline int heat_case_boundary_count(const HeatCase *problem)
 {

@@ -49,6 +49,11 @@ typedef struct {
     double widest_range;    /* of the temperatures in any step of SDIRK2: the scale of errors */
 
     HeatTensor tensor;
+
+    /* Of `time_step: auto`: see solver/step_control.h. They hold once first_step is above 0. */
+    double first_step;
+    double lowest, highest, least_range; /* of the temperatures so far */
+    int64_t rejected_steps;
 } HeatState;
 
 #endif

@@ -54,6 +54,7 @@ void heat_operator_destroy(HeatOperator *op)
     if (op->domain) {
         heat_substances_destroy(op);
         heat_ledger_destroy(op);
+        heat_events_destroy(op);
         heat_power_destroy(&op->power);
         heat_surface_destroy(&op->surface);
         heat_ordinary_destroy(op);

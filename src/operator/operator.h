@@ -3,6 +3,7 @@
 #ifndef HEAT_OPERATOR_H
 #define HEAT_OPERATOR_H
 
+#include "operator/events.h"
 #include "operator/kinds.h"
 #include "operator/power.h"
 #include "operator/stages.h"
@@ -77,6 +78,7 @@ typedef struct HeatOperator {
     HeatHalo *thin_halo; /* with those: one cell deep */
     HeatPower power;
     HeatLedger ledger;
+    HeatEvents events;
     double start, end; /* of the step under way */
     bool loads_move;
 } HeatOperator;

@@ -34,7 +34,8 @@ static void add_grid(const HeatGrid *grid, HeatText *text)
 static void add_method(const HeatReport *report, HeatText *text)
 {
     const HeatSolve *solve = &report->problem->solve;
-    const double time_step = report->info ? report->info->time_step : solve->time_step;
+    const double time_step =
+        report->info && !solve->is_adaptive ? report->info->time_step : solve->time_step;
     heat_text_add(text, "  method    %s", heat_case_method_name(solve->method));
     if (solve->steps >= 0) {
         heat_text_add(text, ", %" PRId64 " step%s", solve->steps, heat_plural(solve->steps));
@@ -45,6 +46,10 @@ static void add_method(const HeatReport *report, HeatText *text)
     }
     if (time_step > 0) {
         heat_text_add(text, " of %g s", time_step);
+    } else if (solve->accuracy > 0) {
+        heat_text_add(text, ", choosing its steps for %g K", solve->accuracy);
+    } else if (solve->is_adaptive) {
+        heat_text_add(text, ", choosing its steps");
     }
     heat_text_add(text, "\n");
 }

@@ -19,6 +19,9 @@ static double file_bytes(const HeatCase *problem, bool to_view, bool is_light)
                                  .is_light = is_light,
                                  .kinds = heat_case_has_kinds(problem) ? some : none,
                                  .heat_flux = to_view && problem->output.heat_flux ? some : none};
+    for (HeatExtraField field = 0; field < HEAT_EXTRA_COUNT; field++) {
+        contents.extras[field] = heat_case_has_extra(problem, field) ? some : none;
+    }
     HeatError ignored = {0};
     heat_ledger_open_accounts(problem, &contents.state, &ignored);
     const int64_t bytes = heat_state_bytes(&contents);
@@ -51,7 +54,9 @@ HeatStorage heat_storage_forecast(const HeatCase *problem, HeatCheckpointPolicy 
 {
     const HeatSolve *solve = &problem->solve;
     const HeatOutput *output = &problem->output;
-    const double time_step = solve->time_step > 0 ? solve->time_step : guess_stable_step(problem);
+    const double time_step = solve->time_step > 0 ? solve->time_step
+                             : solve->is_adaptive ? NAN
+                                                  : guess_stable_step(problem);
     const double steps = solve->steps >= 0      ? (double)solve->steps
                          : solve->end_time >= 0 ? ceil(solve->end_time / time_step - 1e-9)
                                                 : NAN;

@@ -69,6 +69,9 @@ static void add_progress(const HeatReport *report, HeatJson *json)
     heat_json_number(json, "residual", state->residual);
     heat_json_integer(json, "solver_iterations", state->solver_iterations);
     heat_json_integer(json, "fallback_steps", state->fallback_steps);
+    if (report->problem->solve.is_adaptive) {
+        heat_json_integer(json, "rejected_steps", state->rejected_steps);
+    }
 }
 
 static void add_extremes(const HeatDiagnostics *diagnostics, HeatJson *json)

@@ -17,6 +17,9 @@ HeatFileContents heat_checkpoints_contents(HeatSolver *run, bool to_view)
     }
     contents.temperature = heat_sim_temperature(run->sim);
     contents.kinds = heat_sim_kinds(run->sim);
+    for (HeatExtraField field = 0; field < HEAT_EXTRA_COUNT; field++) {
+        contents.extras[field] = heat_sim_extra(run->sim, field);
+    }
     snprintf(contents.build, sizeof contents.build, "heat_mpi %s, compiler %s, back end %s, %d %s",
              HEAT_VERSION, __VERSION__, heat_backend_name(run->machine.device.backend),
              run->comm.size, run->comm.size == 1 ? "rank" : "ranks");

@@ -1,5 +1,6 @@
-/* A text file that grows by a line at a time and goes on across restarts: history.csv, and the
- * list of frames. The first number on a line is its step. Not collective. */
+/* A text file that grows by a line at a time and goes on across restarts: history.csv, the list
+ * of frames and others. The first number on a line is its step, in those that have steps. Not
+ * collective. */
 #ifndef HEAT_JOURNAL_H
 #define HEAT_JOURNAL_H
 
@@ -9,6 +10,8 @@
 /* Around the list of frames. Each of its lines begins with a comma, but the first with a space. */
 #define HEAT_SERIES_HEADER "{\"file-series-version\": \"1.0\", \"files\": [\n"
 #define HEAT_SERIES_TRAILER "]}\n"
+
+#define HEAT_SOLIDIFICATION_HEADER "x,y,z,tm,tl,cr,Gx,Gy,Gz\n"
 
 /* Add lines to `pending`. They stay there until a write succeeds, so a disk that is full for a
  * while leaves no gap. */

@@ -41,9 +41,13 @@ void heat_loop_start(HeatSolver *run)
                                        .ranks = run->comm.size,
                                        .is_gpu = traits[1] == 0});
     const double cells = (double)heat_box_count(heat_grid_box(&run->problem->grid));
+    int fields = 1;
+    for (HeatExtraField field = 0; field < HEAT_EXTRA_COUNT; field++) {
+        fields += heat_case_has_extra(run->problem, field);
+    }
     run->deadline = (HeatDeadline){.limit_seconds = -traits[2],
                                    .setup_seconds = traits[3],
-                                   .bytes = sizeof(double) * cells,
+                                   .bytes = sizeof(double) * cells * fields,
                                    .nodes = run->machine.placement.nodes,
                                    .recorded_seconds = run->origin.write_seconds};
     run->checkpoints.begun_at = now;
@@ -69,6 +73,9 @@ void heat_loop_update_progress(HeatSolver *run)
     progress->time_step = info->time_step;
     progress->residual = state->residual;
     progress->fraction_done = is_over ? 1 : (double)state->step / ((double)state->step + left);
+    if (!is_over && info->planned_steps < 0 && run->problem->solve.is_adaptive) {
+        progress->fraction_done = state->time / run->problem->solve.end_time;
+    }
     progress->seconds_left = is_over ? 0 : left * run->pace.seconds / (double)run->pace.steps;
 }
 

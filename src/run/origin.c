@@ -155,8 +155,15 @@ static void load(HeatSolver *run, HeatStateReader *reader, HeatError *damage, He
     if (heat_state_check(&run->comm, reader, HEAT_ARRAY_MATERIAL, damage) != HEAT_OK) {
         return;
     }
-    const HeatRestart restart = {reader->header.state, heat_state_temperature(reader),
-                                 heat_state_kinds(reader)};
+    HeatRestart restart = {.state = reader->header.state,
+                           .temperature = heat_state_temperature(reader),
+                           .kinds = heat_state_kinds(reader)};
+    for (HeatExtraField field = 0; field < HEAT_EXTRA_COUNT; field++) {
+        restart.extras[field] = heat_state_extra(reader, field);
+        if (heat_state_check(&run->comm, reader, HEAT_ARRAY_EXTRAS + (int)field, damage)) {
+            return;
+        }
+    }
     /* Without a case file, the image's path leads from a folder that is not known. */
     const bool is_painted = heat_options_has_case(run->options) &&
                             heat_inputs_are_there(&run->comm, &run->problem->image);

@@ -68,6 +68,10 @@ double heat_pace_steps_left(const HeatPace *pace, const HeatSolve *solve, const 
     if (planned >= 0) {
         return (double)heat_most(planned - state->step, 0);
     }
+    if (solve->is_adaptive) { /* steps mostly grow, so those to come are no shorter than the mean */
+        const double mean = state->time / (double)state->step;
+        return ceil((solve->end_time - state->time) / fmax(state->time_step, mean));
+    }
     const double decay =
         log(pace->older.residual / state->residual) / (double)(state->step - pace->older.step);
     if (!(decay > 0 && isfinite(decay))) {

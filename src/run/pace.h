@@ -37,7 +37,7 @@ void heat_pace_note(HeatPace *pace, int64_t steps, double seconds, const HeatSta
  */
 int64_t heat_pace_batch(const HeatPace *pace, int64_t limit, double seconds);
 
-/* An estimate, or NaN. `planned` is the run's last step, or -1 if the tolerance decides. */
+/* An estimate, or NaN. `planned` is the run's last step, or -1 if that is not known. */
 double heat_pace_steps_left(const HeatPace *pace, const HeatSolve *solve, const HeatState *state,
                             int64_t planned);
 

@@ -69,6 +69,7 @@ static void flush(HeatSolver *run)
     HeatError failure = {0};
     heat_journal_flush(&records->history, false, &failure);
     heat_journal_flush(&records->series, false, &failure);
+    heat_journal_flush(&records->solidification, false, &failure);
     if (failure.status != HEAT_OK && !records->has_warned) {
         heat_tell(&run->warnings, "%s; its lines are kept, and the run goes on", failure.message);
     }
@@ -110,10 +111,13 @@ static void write_frame(HeatSolver *run)
 
 HeatStatus heat_records_add(HeatSolver *run, HeatError *error)
 {
+    const double started = heat_clock_now();
+    if (run->problem->output.solidification) {
+        HEAT_TRY(heat_solidification_add_rows(run, error));
+    }
     if (!has_records(run)) {
         return HEAT_OK;
     }
-    const double started = heat_clock_now();
     if (is_due(run, HEAT_HISTORY) || heat_sim_state(run->sim)->outcome != HEAT_RUNNING) {
         HEAT_TRY(heat_history_add_row(run, error));
     }
@@ -157,6 +161,11 @@ HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
     for (int series = 0; series < HEAT_SERIES_COUNT; series++) {
         set_alarm(run, series);
     }
+    if (run->has_files && run->comm.rank == 0 && run->problem->output.solidification) {
+        const HeatPath path = heat_directory_file(&run->directory, HEAT_SOLIDIFICATION_FILE);
+        heat_journal_open(&run->records.solidification, path.chars, HEAT_SOLIDIFICATION_HEADER, "",
+                          error);
+    }
     HEAT_TRY(heat_history_open(run, error));
     HEAT_TRY(run->has_files ? open_frames(run, error) : HEAT_OK);
     flush(run);
@@ -167,6 +176,7 @@ HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
 HeatStatus heat_records_sync(HeatSolver *run, HeatError *error)
 {
     heat_journal_flush(&run->records.history, true, error);
+    heat_journal_flush(&run->records.solidification, true, error);
     return heat_journal_flush(&run->records.series, true, error);
 }
 
@@ -176,5 +186,6 @@ void heat_records_close(HeatSolver *run)
     heat_journal_flush(&run->records.history, false, &ignored);
     heat_journal_close(&run->records.history);
     heat_journal_close(&run->records.series);
+    heat_journal_close(&run->records.solidification);
     heat_text_free(&run->records.kept_history);
 }

@@ -1,5 +1,6 @@
 #include "run/retention.h"
 
+#include "base/c_locale.h"
 #include "run/journal.h"
 
 #include <errno.h>
@@ -307,6 +308,61 @@ static HeatStatus trim_history(const HeatRetention *retention, const HeatSuccess
                                    (HeatLineFilter){is_among, &kept}, error);
 }
 
+/* The rows whose time, in a column counted from 0, lies on one side of a restart's. */
+typedef struct {
+    int column;
+    double time;
+    bool are_later;
+    int64_t count; /* so far */
+} TimedRows;
+
+static bool is_on_side(void *context, int64_t step, char *line)
+{
+    (void)step;
+    TimedRows *rows = context;
+    for (int column = 0; column < rows->column && *line; column += *line++ == ',') {
+    }
+    const bool is_wanted = (strtod(line, NULL) > rows->time) == rows->are_later;
+    rows->count += is_wanted;
+    return is_wanted;
+}
+
+/* As trim_history, for STEM.csv, whose rows have a time and no step. */
+static HeatStatus trim_by_time(const HeatRetention *retention, const HeatSuccession *run,
+                               const char *stem, const char *header, int column, HeatError *error)
+{
+    const HeatPath name = heat_path_format("%s.csv", stem);
+    const HeatPath path = heat_directory_file(retention->directory, name.chars);
+    const HeatPath numbered = heat_path_format("%s-%012" PRId64 ".csv", stem, run->step);
+    const HeatPath aside = unused_path(retention, numbered.chars, "");
+    if (heat_journal_measure(path.chars, header).is_foreign) {
+        heat_tell(retention->warnings, "%s has other columns, and is now %s", path.chars,
+                  aside.chars);
+        return move(retention, name.chars, &aside, error);
+    }
+    const locale_t locale = heat_c_locale_enter();
+    TimedRows later = {column, run->time, true, 0};
+    TimedRows lost = {column, fmax(run->time, run->repeats_until_time), true, 0};
+    heat_journal_read(path.chars, header, (HeatLineFilter){is_on_side, &later});
+    if (later.count > 0 && !run->overwrites) {
+        heat_journal_read(path.chars, header, (HeatLineFilter){is_on_side, &lost});
+    }
+    if (lost.count > 0) {
+        heat_journal_copy(path.chars, aside.chars, header, "", (HeatLineFilter){is_on_side, &later},
+                          error);
+        heat_tell(retention->warnings,
+                  "this run may not compute %s after t = %g s as it was: those rows are now in %s",
+                  name.chars, run->time, aside.chars);
+    }
+    if (later.count > 0 && error->status == HEAT_OK) {
+        TimedRows kept = {column, run->time, false, 0};
+        heat_journal_copy(path.chars, path.chars, header, "", (HeatLineFilter){is_on_side, &kept},
+                          error);
+    }
+    heat_c_locale_leave(locale);
+    return error->status;
+}
+
 typedef struct {
     const HeatDirectory *directory;
     int64_t last_step, count;
@@ -344,6 +400,8 @@ HeatStatus heat_retention_take_over(HeatRetention *retention, const HeatSuccessi
     }
     if (directory->found.count > 0 && succession->step >= 0) {
         HEAT_TRY(trim_history(retention, succession, error));
+        HEAT_TRY(trim_by_time(retention, succession, "solidification", HEAT_SOLIDIFICATION_HEADER,
+                              4, error));
         HEAT_TRY(trim_series(retention, succession->step, error));
     }
     directory->has_stale_lock = false;

@@ -32,10 +32,12 @@ typedef struct {
 /* How a run follows on from the one whose files it finds. */
 typedef struct {
     bool overwrites;
-    int64_t step;            /* from which it goes on with that run; -1 if it replaces it whole */
-    const HeatEntry *source; /* the file that it starts from, if that is one of those found */
-    bool keeps_result;       /* `source` is the result, and will be this run's too */
-    int64_t repeats_until;   /* up to this step it computes what that run did; or -1 */
+    int64_t step;              /* from which it goes on with that run; -1 if it replaces it whole */
+    double time;               /* of that step */
+    const HeatEntry *source;   /* the file that it starts from, if that is one of those found */
+    bool keeps_result;         /* `source` is the result, and will be this run's too */
+    int64_t repeats_until;     /* up to this step it computes what that run did; or -1 */
+    double repeats_until_time; /* the same in seconds; or 0 */
 
     const char *history_header;
     bool has_monitors;

@@ -44,9 +44,9 @@ typedef struct {
 } HeatAlarm;
 
 typedef struct {
-    HeatJournal history, series; /* on rank 0, as the next two are */
-    HeatText kept_history;       /* for heat_solver_history */
-    int64_t kept_step;           /* of its last row */
+    HeatJournal history, series, solidification; /* on rank 0, as the next two are */
+    HeatText kept_history;                       /* for heat_solver_history */
+    int64_t kept_step;                           /* of its last row */
     HeatAlarm alarms[HEAT_SERIES_COUNT];
     double flushed_at;
     bool has_warned;
@@ -163,6 +163,11 @@ HeatStatus heat_history_add_row(HeatSolver *run, HeatError *error);
 
 /* From the rows that are in the file, if the case wants the picture. */
 HeatStatus heat_history_draw(HeatSolver *run, HeatError *error);
+
+/* ---- solidification.c ---- */
+
+/* Takes the sim's events, and adds them to the file if the run has one. */
+HeatStatus heat_solidification_add_rows(HeatSolver *run, HeatError *error);
 
 /* ---- records.c: what is due, and frames ---- */
 

@@ -75,7 +75,19 @@ static void compare_with_earlier(const HeatSolver *run, HeatSuccession *successi
     HeatCase *latest = read_back(run, manifest->text, &(HeatCaseInput){0});
     const HeatCase *earlier = latest ? latest : stored;
     if (earlier && manifest->first_step <= step && takes_same_course(run, earlier)) {
-        succession->repeats_until = planned >= 0 ? planned : problem->solve.max_steps;
+        const HeatSolve *solve = &problem->solve;
+        const double steps_left = solve->is_adaptive ? 0 : (double)(planned - step);
+        const bool ends_no_sooner =
+            earlier->solve.end_time >= 0 && solve->end_time >= earlier->solve.end_time;
+        succession->repeats_until = planned >= 0          ? planned
+                                    : !solve->is_adaptive ? solve->max_steps
+                                    : ends_no_sooner      ? INT64_MAX
+                                                          : -1;
+        succession->repeats_until_time =
+            earlier->solve.steps >= 0 && solve->steps >= earlier->solve.steps
+                ? INFINITY
+                : fmax(solve->end_time,
+                       succession->time + steps_left * heat_sim_state(run->sim)->time_step);
     }
     succession->probes_moved = earlier && probes_moved(problem, earlier);
     succession->has_closing_row = stored &&
@@ -96,6 +108,7 @@ static HeatSuccession describe(const HeatSolver *run, const char *history_header
     const bool overwrites = run->options->overwrite && !origin->is_resumed;
     HeatSuccession succession = {.overwrites = overwrites,
                                  .step = overwrites && !source ? -1 : state->step,
+                                 .time = state->time,
                                  .source = source,
                                  .keeps_result = source && source->kind == HEAT_RESULT_STATE &&
                                                  state->outcome != HEAT_RUNNING &&

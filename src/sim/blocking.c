@@ -14,6 +14,7 @@ static const char *reason_for_plain(const HeatSqueeze *squeeze, const HeatTuning
     const char *obstacle = heat_operator_will_be_uniform(squeeze->given_problem)
                                ? NULL
                                : heat_passes_obstacle(squeeze->given_problem);
+    obstacle = problem->output.peak ? "output.peak looks at every cell after every step" : obstacle;
     obstacle = obstacle ? obstacle : heat_squeeze_why_plain(squeeze, tuning->depth > 1);
     if (obstacle) {
         return obstacle;

@@ -21,6 +21,7 @@ static void note_temperature(HeatSim *sim)
     if (sim->state.step == 0) {
         sim->state.initial_energy = heat_sim_energy(sim);
     }
+    heat_sim_note_field(sim);
     note_change(sim);
 }
 

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-static HeatStatus read_masked(HeatSim *sim, bool hides_inert, HeatBox part, double *values,
-                              HeatError *error)
+static HeatStatus read_masked(HeatSim *sim, HEAT_ARRAY(double) array, bool hides_inert,
+                              HeatBox part, double *values, HeatError *error)
 {
     HeatDomain *domain = &sim->domain;
-    heat_block_read(domain->device, &domain->block, sim->solver.field.span, 8, part, values);
+    heat_block_read(domain->device, &domain->block, array.span, 8, part, values);
     if (domain->problem->surrounding_count == 0 && !hides_inert) {
         return heat_device_report(domain->device, error);
     }
@@ -29,9 +29,16 @@ static HeatStatus read_masked(HeatSim *sim, bool hides_inert, HeatBox part, doub
     return heat_device_report(domain->device, error);
 }
 
+HeatStatus heat_sim_read_body(HeatSim *sim, HEAT_ARRAY(double) array, HeatBox part, double *values,
+                              HeatError *error)
+{
+    return read_masked(sim, array, false, part, values, error);
+}
+
 static HeatStatus read_temperature(void *context, HeatBox part, void *values, HeatError *error)
 {
-    return read_masked(context, false, part, values, error);
+    HeatSim *sim = context;
+    return read_masked(sim, sim->solver.field, false, part, values, error);
 }
 
 HeatSource heat_sim_temperature(HeatSim *sim)
@@ -42,7 +49,8 @@ HeatSource heat_sim_temperature(HeatSim *sim)
 static HeatStatus read_conducting(void *context, HeatBox part, void *values, HeatError *error)
 {
     const HeatSim *sim = context;
-    return read_masked(context, heat_case_has_kinds(sim->domain.problem), part, values, error);
+    return read_masked(context, sim->solver.field, heat_case_has_kinds(sim->domain.problem), part,
+                       values, error);
 }
 
 HeatSource heat_sim_conducting_temperature(HeatSim *sim)

@@ -40,6 +40,16 @@ void heat_sim_range(HeatSim *sim, double *min, double *max);
 /* Whether a material conducts nothing, in a steady case, so that its temperature means nothing. */
 bool heat_sim_is_inert(const HeatSim *sim, int material);
 
+/* Reads a part of an array of the block, with NaN in surroundings. */
+HeatStatus heat_sim_read_body(HeatSim *sim, HEAT_ARRAY(double) array, HeatBox part, double *values,
+                              HeatError *error);
+
+/* Begins the peak and the times of melting, from the field or from a restart. Collective. */
+HeatStatus heat_sim_start_events(HeatSim *sim, const HeatRestart *restart, HeatError *error);
+
+/* Tells those two of a field that was set from outside. */
+void heat_sim_note_field(HeatSim *sim);
+
 /* The heat in the body, J. Collective. */
 double heat_sim_energy(HeatSim *sim);
 

@@ -39,6 +39,7 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
                           heat_halo_estimate_bytes(&squeeze.decomp, depth, sizeof(double)) +
                           heat_operator_estimate_bytes(problem, &given) +
                           (steps > 1 ? heat_passes_estimate_bytes(problem, &block) : 0) +
+                          heat_events_estimate_bytes(problem, &block) +
                           heat_monitors_estimate_bytes(problem, given.owned);
     return bytes + (method->estimate_bytes ? method->estimate_bytes(&squeeze.problem, &block) : 0);
 }
@@ -120,6 +121,9 @@ static void reopen(HeatState *state, const HeatCase *problem)
     if (heat_case_is_steady(problem)) {
         state->time_step = 0;
     }
+    if (!solve->is_adaptive) {
+        state->first_step = 0;
+    }
 }
 
 /* The step past which the run may not go. */
@@ -128,6 +132,9 @@ static int64_t step_limit(const HeatSim *sim)
     const HeatSolve *solve = &sim->domain.problem->solve;
     if (sim->info.planned_steps >= 0) {
         return sim->info.planned_steps;
+    }
+    if (solve->is_adaptive) {
+        return INT64_MAX;
     }
     return sim->changed_at + heat_least(solve->max_steps, INT64_MAX - sim->changed_at);
 }
@@ -244,6 +251,7 @@ static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *e
     HEAT_TRY(create_fields(sim, setup->restart, error));
     HEAT_TRY(heat_blocking_sort_cells(sim, &setup->tuning, error));
     HEAT_TRY(heat_probes_create(&sim->domain, sim->op.kinds, &sim->probes, error));
+    HEAT_TRY(heat_sim_start_events(sim, setup->restart, error));
     HEAT_TRY(heat_monitors_create(&sim->domain, &sim->monitors, error));
     return start_method(sim, error);
 }
@@ -333,6 +341,10 @@ HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
     heat_range_pop(&sim->domain.device->ranges);
     charge_solve(sim, before);
     sim->info.steps_taken += state->step - first;
+    if (sim->domain.problem->solve.is_adaptive) {
+        sim->info.time_step = state->time_step;
+        sim->info.planned_steps = heat_schedule_last_step(&sim->domain.problem->solve, state);
+    }
     HEAT_TRY(error->status);
 
     /* A failed device makes its reductions NaN, so this is how the other ranks learn of it. */

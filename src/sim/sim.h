@@ -26,8 +26,9 @@ typedef struct {
 /* A run to go on from. */
 typedef struct {
     HeatState state;
-    HeatSource temperature; /* double */
-    HeatSource kinds;       /* uint8_t; `read` is NULL if the file has none */
+    HeatSource temperature;              /* double */
+    HeatSource kinds;                    /* uint8_t; `read` is NULL if the file has none */
+    HeatSource extras[HEAT_EXTRA_COUNT]; /* double; the same */
 } HeatRestart;
 
 /* What is pointed to must outlive the sim, except `restart`. */
@@ -59,7 +60,7 @@ typedef struct {
     int depth;
     char kernels[160];     /* in words: "blocked, 12 steps a pass" */
     double time_step;      /* 0 for a steady method */
-    int64_t planned_steps; /* the step at which the run will end, or -1 if a tolerance decides */
+    int64_t planned_steps; /* the step at which the run will end, or -1 if that is not known */
     int64_t steps_taken, reductions;
     int64_t message_rounds, message_bytes; /* in the solve, as HeatTransport counts them */
     double solve_seconds;                  /* in heat_sim_advance; the two below are parts of it */
@@ -102,10 +103,11 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
 HeatStatus heat_sim_create(const HeatSimSetup *setup, HeatSim **created, HeatError *error);
 void heat_sim_destroy(HeatSim *sim); /* takes NULL too */
 
-/* Takes `steps` steps, or fewer if the run ends. The residual is then that of the last one, and the
- * field is finite, or else this fails. A call costs one reduction and one pass through memory more
- * than its steps do, so ask for many. For `jacobi` and `explicit`, and for `implicit` on the same
- * ranks, the result does not depend on how steps are divided among calls. */
+/* Takes `steps` steps, or fewer if the run ends or `auto` lands on a time of output. The residual
+ * is then that of the last one, and the field is finite, or else this fails. A call costs one
+ * reduction and one pass through memory more than its steps do, so ask for many. For `jacobi` and
+ * `explicit`, and for `implicit` on the same ranks, the result does not depend on how steps are
+ * divided among calls. */
 HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error);
 
 /* The first step after the present one at which the time is at least `time`; INT64_MAX if
@@ -133,6 +135,19 @@ HeatSource heat_sim_temperature(HeatSim *sim);
 HeatSource heat_sim_conducting_temperature(HeatSim *sim); /* NaN in inert cells too */
 HeatSource heat_sim_kinds(HeatSim *sim);
 HeatSource heat_sim_heat_flux(HeatSim *sim); /* collective */
+
+/* Doubles, NaN in surroundings. `read` is NULL unless heat_case_has_extra. */
+HeatSource heat_sim_extra(HeatSim *sim, HeatExtraField field);
+
+/* A cell that has cooled through its liquidus. */
+typedef struct {
+    int64_t position; /* in a dense array of the whole grid */
+    double at[3], melted_at, time, cooling_rate, gradient[3];
+} HeatSolidification;
+
+/* This rank's since the last call, in no order, for free(). Not collective. */
+HeatStatus heat_sim_take_solidifications(HeatSim *sim, HeatSolidification **rows, int64_t *count,
+                                         HeatError *error);
 
 /* Copies the temperatures on the device and gives a source that another thread may read while the
  * solve goes on, by the parts that heat_stream_part cuts this rank's box into. False, on all ranks,

@@ -29,9 +29,10 @@ void heat_equation_set_stage(HeatEquation *equation, double stage, HEAT_ARRAY(do
 
 static HeatVariation variation(const HeatCase *problem)
 {
-    return (HeatVariation){.sinks = heat_case_follows_temperature(problem) &&
-                                    !heat_case_is_steady(problem),
-                           .edges = heat_tangent_will_be_picard(problem)};
+    return (HeatVariation){
+        .sinks = problem->solve.is_adaptive ||
+                 (heat_case_follows_temperature(problem) && !heat_case_is_steady(problem)),
+        .edges = heat_tangent_will_be_picard(problem)};
 }
 
 void heat_equation_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatEquation *equation,

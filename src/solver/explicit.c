@@ -107,9 +107,10 @@ static void before_step(void *context, HEAT_ARRAY(double) from)
 static void after_step(void *context, HeatBox changing, HEAT_ARRAY(double) from,
                        HEAT_ARRAY(double) to)
 {
-    (void)changing, (void)from, (void)to;
     const HeatSolverContext *solver = context;
+    const double start = solver->state->time;
     heat_schedule_pass(&solver->domain->problem->solve, solver->state, 1);
+    heat_events_note(solver->op, changing, from, to, start, solver->state->time);
 }
 
 /* Each of these returns the largest change in the last step, which is a pass of its own. */
@@ -141,8 +142,8 @@ static double take_like_steps(HeatSolverContext *solver, int64_t steps)
 static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *error)
 {
     const HeatCase *problem = solver->domain->problem;
-    const bool steps_differ =
-        problem->output.energy || heat_operator_varies(solver->op) || heat_passes_move(solver->op);
+    const bool steps_differ = problem->output.energy || heat_operator_varies(solver->op) ||
+                              heat_passes_move(solver->op) || heat_case_notes_events(problem);
     if (heat_case_properties_vary(problem)) {
         HEAT_TRY(heat_substeps_take(solver->own, steps, error));
     } else {

@@ -8,7 +8,10 @@
 #include "solver/schedule.h"
 #include "solver/solver.h"
 #include "solver/step_check.h"
+#include "solver/step_control.h"
+#include "solver/step_error.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -34,7 +37,13 @@ static HeatStatus start(HeatSolverContext *solver, HeatError *error)
 {
     HeatDomain *domain = solver->domain;
     const HeatSolve *solve = &domain->problem->solve;
-    heat_schedule_start(solver->state, solve->time_step);
+    if (solve->is_adaptive) {
+        double rates[2];
+        heat_operator_rates(solver->op, solver->field, rates);
+        heat_step_control_start(solver->state, &domain->problem->grid, rates[0]);
+    } else {
+        heat_schedule_start(solver->state, solve->time_step);
+    }
     Implicit *own = solver->own = heat_allocate(1, sizeof *own, error);
     if (own) {
         heat_newton_create(solver->op, solver->field, &own->newton, error);
@@ -47,7 +56,9 @@ static HeatStatus start(HeatSolverContext *solver, HeatError *error)
     if (heat_domain_agree(domain, error) != HEAT_OK || !own) {
         return error->status;
     }
-    const double stage = (solve->order == 2 ? GAMMA : 1) * solve->time_step;
+    /* The aggregates of `auto` must also suit the long steps to come. */
+    const double stage = solve->is_adaptive ? 100 * solver->state->first_step
+                                            : (solve->order == 2 ? GAMMA : 1) * solve->time_step;
     heat_equation_set_stage(&own->newton.equation, stage, own->old);
     return heat_equation_aggregate(&own->newton.equation, error);
 }
@@ -158,38 +169,111 @@ static void watch_absolute_zero(HeatSolverContext *solver)
     }
 }
 
-/* A step depends on nothing but the field and the state that it starts from, so a restart gives the
- * same bits. Its length is the schedule's: a control of the step would choose it here. */
-static HeatStatus take_step(HeatSolverContext *solver, HeatError *error)
+/* ---- Steps. Each depends on nothing but the field and the state that it starts from, so a restart
+ * gives the same bits ---- */
+
+static void begin_step(HeatSolverContext *solver, double length, double end)
 {
     Implicit *own = solver->own;
-    HeatDomain *domain = solver->domain;
-    HeatState *state = solver->state;
-    const HeatSolve *solve = &domain->problem->solve;
-    own->length = heat_schedule_length(solve, state, state->step + 1);
-    HeatState after = *state;
-    heat_schedule_pass(solve, &after, 1);
-
+    own->length = length;
     heat_equation_forget_tangent(&own->newton.equation);
-    heat_field_copy(domain, solver->field, own->old);
-    heat_operator_begin_step(solver->op, state->time, after.time);
+    heat_field_copy(solver->domain, solver->field, own->old);
+    heat_operator_begin_step(solver->op, solver->state->time, end);
+}
+
+/* Once the state has moved on. */
+static HeatStatus keep_step(HeatSolverContext *solver, HeatError *error)
+{
+    const Implicit *own = solver->own;
+    HeatOperator *op = solver->op;
+    heat_events_note_long_step(op, own->old, solver->field, op->start, op->end);
+    heat_ledger_settle(op, 1, solver->state);
+    watch_absolute_zero(solver);
+    heat_varying_renew(op, solver->field, (HeatVaryingArgs){.keeps_faults = true});
+    return heat_substances_review(op, solver->field, solver->state->time, (double[2]){0}, error);
+}
+
+static HeatStatus take_fixed_step(HeatSolverContext *solver, HeatError *error)
+{
+    const HeatSolve *solve = &solver->domain->problem->solve;
+    HeatState after = *solver->state;
+    heat_schedule_pass(solve, &after, 1);
+    begin_step(solver, heat_schedule_length(solve, solver->state, after.step), after.time);
     HEAT_TRY((solve->order == 2 ? step_by_sdirk : step_by_euler)(solver, error));
-    if (!is_solved(own)) {
+    if (!is_solved(solver->own)) {
         give_up(solver);
         return HEAT_OK;
     }
-    heat_ledger_settle(solver->op, 1, state);
-    heat_schedule_pass(solve, state, 1);
-    watch_absolute_zero(solver);
-    heat_varying_renew(solver->op, solver->field, (HeatVaryingArgs){.keeps_faults = true});
-    return heat_substances_review(solver->op, solver->field, state->time, (double[2]){0}, error);
+    heat_schedule_pass(solve, solver->state, 1);
+    return keep_step(solver, error);
+}
+
+static HeatStatus try_step(HeatSolverContext *solver, HeatStepTrial *trial, HeatError *error)
+{
+    Implicit *own = solver->own;
+    HeatTangent *tangent = &own->newton.equation.tangent;
+    begin_step(solver, trial->end - solver->state->time, trial->end);
+    /* The step may end on a jump of a wall's temperature, and must not see beyond it. */
+    HeatStages stages = SDIRK2;
+    stages.times[1] -= fmin(16 * DBL_EPSILON * trial->end / own->length, 0.5);
+    HeatWallBounds walls[2];
+    HeatSdirkBase start;
+    trial->error = NAN;
+    for (int stage = 0; stage < 2; stage++) {
+        heat_operator_set_stage(solver->op, &stages, stage);
+        heat_measure_walls(tangent, HEAT_NO_ARRAY(double), &walls[stage]);
+        if (stage == 1) {
+            heat_measure_sdirk_base(own->check.step, own->base, &start);
+        }
+        HEAT_TRY(solve_stage(solver, &stages, stage, error));
+        if (!is_solved(own)) {
+            return HEAT_OK;
+        }
+    }
+    trial->error = heat_step_error(&own->newton, own->length, GAMMA, own->old, own->base);
+    const HeatStopMeasures *end = &own->newton.stop.measures;
+    trial->highest = fmax(fmax(start.old_max, end->extremes.max), fmax(walls[0].max, walls[1].max));
+    trial->lowest = -fmax(fmax(start.old_minus_min, end->extremes.minus_min),
+                          fmax(walls[0].minus_min, walls[1].minus_min));
+    return HEAT_OK;
+}
+
+static HeatStatus take_chosen_step(HeatSolverContext *solver, bool *pauses, HeatError *error)
+{
+    HeatState *state = solver->state;
+    HeatStepTrial trial = {0};
+    HeatTrialVerdict verdict = HEAT_TRIAL_REJECTED;
+    while (verdict == HEAT_TRIAL_REJECTED) {
+        if (trial.rejections > 0) {
+            take_back(solver);
+        }
+        heat_step_control_plan(state, solver->op, &trial);
+        HEAT_TRY(try_step(solver, &trial, error));
+        verdict = heat_step_control_judge(state, &solver->domain->problem->solve, &trial);
+    }
+    *pauses = trial.ends_at_output || verdict == HEAT_TRIAL_HOPELESS;
+    if (verdict == HEAT_TRIAL_ACCEPTED) {
+        return keep_step(solver, error);
+    }
+    if (is_solved(solver->own)) {
+        take_back(solver);
+        return heat_fail(error, HEAT_FAILED,
+                         "no step from t = %.9g s is short enough for solve.accuracy: look for a "
+                         "wall or source that is singular there",
+                         state->time);
+    }
+    give_up(solver);
+    return HEAT_OK;
 }
 
 static HeatStatus advance(HeatSolverContext *solver, int64_t steps, HeatError *error)
 {
+    bool pauses = false;
     do {
-        HEAT_TRY(take_step(solver, error));
-    } while (--steps > 0 && is_solved(solver->own));
+        HEAT_TRY(solver->domain->problem->solve.is_adaptive
+                     ? take_chosen_step(solver, &pauses, error)
+                     : take_fixed_step(solver, error));
+    } while (--steps > 0 && is_solved(solver->own) && !pauses);
     return HEAT_OK;
 }
 

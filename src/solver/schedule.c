@@ -43,6 +43,7 @@ int64_t heat_schedule_last_step(const HeatSolve *solve, const HeatState *state)
         return solve->steps;
     }
     return state->time >= solve->end_time ? state->step
+           : solve->is_adaptive           ? -1
                                           : heat_schedule_step_reaching(state, solve->end_time);
 }
 

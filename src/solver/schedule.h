@@ -11,7 +11,7 @@ void heat_schedule_start(HeatState *state, double time_step);
 /* The first step after this one at which the time is at least `time`. */
 int64_t heat_schedule_step_reaching(const HeatState *state, double time);
 
-/* The step at which `steps` or `end_time` ends the run, or -1 if neither is given. */
+/* The step at which `steps` or `end_time` ends the run, or -1 if that is not known yet. */
 int64_t heat_schedule_last_step(const HeatSolve *solve, const HeatState *state);
 
 /* How long the step is that ends as step number `step`: only the last may be short. */

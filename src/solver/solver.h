@@ -27,8 +27,9 @@ typedef struct {
 
     /* Takes `steps` >= 1 steps, which never pass solve.steps, the end time or a steady solve's
      * max_steps: the caller sees to those outcomes. It keeps `state` and `field` current, and stops
-     * early only by setting state->outcome. If the field stops being finite, it leaves a residual
-     * that is not, and the caller says so. */
+     * early only by setting state->outcome, or at a time of output or the end time if it chooses
+     * its steps. If the field stops being finite, it leaves a residual that is not, and the caller
+     * says so. */
     HeatStatus (*advance)(HeatSolverContext *solver, int64_t steps, HeatError *error);
 
     /* The field or the sources were changed from outside. NULL if that is no matter. */

@@ -64,6 +64,7 @@ static HeatStatus take_step(HeatStepper *stepper, HeatError *error)
             heat_ledger_book(op, solver->field, length);
         }
         heat_operator_step(op, (HeatWeights){.time_step = length}, 1, solver->field, solver->spare);
+        heat_events_note(op, solver->domain->solved, solver->field, solver->spare, time, end);
         heat_stepper_swap(stepper);
         left -= length;
         time = end;

@@ -54,9 +54,10 @@ def test_monitors_take_the_cells_that_their_names_mean(heat, ranks):
     y, x = np.mgrid[0.5:8, 0.5:10]
     block = (x > 1) & (x < 7) & (y < 3) & ~((x == 2.5) & (y == 2.5))
     disc = (x - 6) ** 2 + (y - 5) ** 2 < 4
-    inside = lambda at, low, high: np.clip(
-        np.minimum(at + 0.5, high) - np.maximum(at - 0.5, low), 0, 1
-    )
+
+    def inside(at, low, high):
+        return np.clip(np.minimum(at + 0.5, high) - np.maximum(at - 0.5, low), 0, 1)
+
     weights = {"all": y < 7, "b": block | disc, "block": block, "disc": disc}
     weights["heater"] = inside(x, 3.75, 6) * inside(y, 1, 2.5)
     field = np.sin(x) + y**2

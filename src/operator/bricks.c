@@ -1,7 +1,5 @@
 #include "operator/bricks.h"
 
-#include "comm/mail.h"
-
 #include <stdlib.h>
 
 static const int64_t SIZES[2][3] = {{32, 64, 1}, {32, 8, 8}}; /* in 2D and 3D */
@@ -151,74 +149,15 @@ HeatBox heat_bricks_add_core(HeatBricks *bricks, HeatBox box, int margin)
     return bounds;
 }
 
-/* The steps from this rank's block to those that `box` reaches into, and 0. */
-static HeatBox steps_to(const HeatDomain *domain, HeatBox box)
-{
-    HeatBox steps;
-    for (int axis = 0; axis < 3; axis++) {
-        steps.lo[axis] = -(box.lo[axis] < domain->block.owned.lo[axis]);
-        steps.hi[axis] = 1 + (box.hi[axis] > domain->block.owned.hi[axis]);
-    }
-    return steps;
-}
-
-static HeatPeers neighbours_reached(const HeatDomain *domain, HeatBox box)
-{
-    HeatPeers peers = {0};
-    const HeatBox steps = steps_to(domain, box);
-    HEAT_FOR_CELLS (steps, i, j, k) {
-        const int step[3] = {(int)i, (int)j, (int)k};
-        const int other =
-            i || j || k ? heat_decomp_neighbour(domain->transport->decomp, domain->comm->rank, step)
-                        : -1;
-        if (other >= 0) {
-            heat_peers_add(&peers, other);
-        }
-    }
-    return peers;
-}
-
-void heat_bricks_spread(HeatBricks *bricks, HeatBrickRole to, int margin, HeatError *error)
-{
-    const HeatDomain *domain = bricks->domain;
-    const int dims = domain->block.dims;
-    const HeatPeers all = neighbours_reached(domain, heat_box_grow(domain->block.owned, dims, 1));
-    HeatMail mail = {.comm = domain->comm, .error = error, .to = all, .from = all};
-    for (int64_t n = 0, count = bricks->count; n < count; n++) {
-        const HeatBox given = heat_brick_box(&bricks->list[n], (HeatBrickRole)!to);
-        if (!heat_box_is_empty(given)) {
-            const HeatBox box = heat_box_grow(given, dims, margin);
-            const HeatPeers peers = neighbours_reached(domain, box);
-            for (int peer = 0; peer < peers.count; peer++) {
-                heat_mail_write(&mail, peers.ranks[peer], &box, sizeof box);
-            }
-            widen(bricks, to, box);
-        }
-    }
-    heat_mail_deliver(&mail);
-    for (int peer = 0; peer < all.count; peer++) {
-        for (HeatBox box; heat_mail_read(&mail, all.ranks[peer], &box, sizeof box);) {
-            heat_bricks_add(bricks, to, box);
-        }
-    }
-    heat_mail_destroy(&mail);
-}
-
 HeatBrickTotals heat_bricks_lay_out(HeatBricks *bricks)
 {
     HeatBrickTotals totals = {0};
-    HeatBox bounds = {0};
     for (HeatBrick *brick = bricks->list; brick < bricks->list + bricks->count; brick++) {
         const int active = heat_part_count(brick->parts[HEAT_BRICK_ACTIVE]);
         brick->rim = totals.rim;
         totals.rim += active > heat_part_count(brick->parts[HEAT_BRICK_CORE]) ? active : 0;
         totals.active += active;
         totals.largest = heat_most(totals.largest, active);
-        bounds = heat_box_join(bounds, heat_brick_box(brick, HEAT_BRICK_ACTIVE));
     }
-    const HeatDomain *domain = bricks->domain;
-    totals.meets_neighbour =
-        bricks->count > 0 &&
-        neighbours_reached(domain, heat_box_grow(bounds, domain->block.dims, 1)).count > 0;
     return totals;
 }

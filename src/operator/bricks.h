@@ -32,10 +32,6 @@ const HeatBrick *heat_bricks_find(const HeatBricks *bricks, int64_t i, int64_t j
 /* Widens one part of each brick until it holds that brick's share of `box`. */
 void heat_bricks_add(HeatBricks *bricks, HeatBrickRole role, HeatBox box);
 
-/* Adds to one part all cells within `margin` of the other, on whichever rank that lies. The margin
- * is less than any block is thick. Collective, but the error is still to be agreed on. */
-void heat_bricks_spread(HeatBricks *bricks, HeatBrickRole to, int margin, HeatError *error);
-
 /* Makes all bricks that touch `box` core, and what lies within `margin` of them active. Every rank
  * gives the same box, and none needs a message. Returns a box around this rank's cells of it. */
 HeatBox heat_bricks_add_core(HeatBricks *bricks, HeatBox box, int margin);
@@ -43,10 +39,21 @@ HeatBox heat_bricks_add_core(HeatBricks *bricks, HeatBox box, int margin);
 typedef struct {
     int64_t active, rim; /* cells: all that take steps, and room for those that are put back */
     int64_t largest;     /* of the bricks' active parts */
-    bool meets_neighbour;
 } HeatBrickTotals;
 
 /* Gives each brick its place in the rim's array. */
 HeatBrickTotals heat_bricks_lay_out(HeatBricks *bricks);
+
+/* ---- brick_borders.c. Errors are still to be agreed on ---- */
+
+/* Adds to one part all cells within `margin` of the other, on whichever rank that lies. The margin
+ * is less than any block is thick. Collective. */
+void heat_bricks_spread(HeatBricks *bricks, HeatBrickRole to, int margin, HeatError *error);
+
+/* A halo one cell deep, for fields, that carries only the active cells. Collective. */
+HeatStatus heat_bricks_create_halo(const HeatBricks *bricks, HeatHalo **halo, HeatError *error);
+
+/* Whether that would carry any of this brick's. */
+bool heat_brick_meets_neighbour(const HeatDomain *domain, const HeatBrick *brick);
 
 #endif

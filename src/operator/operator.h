@@ -75,7 +75,7 @@ typedef struct HeatOperator {
     HeatSurface surface;
     HeatOrdinary ordinary;
     HeatPasses *passes;  /* NULL if its steps are not blocked */
-    HeatHalo *thin_halo; /* with those: one cell deep */
+    HeatHalo *thin_halo; /* one cell deep, where their special cells move */
     HeatPower power;
     HeatLedger ledger;
     HeatEvents events;

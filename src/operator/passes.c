@@ -22,6 +22,7 @@ struct HeatPasses {
     HeatBrick *fixed; /* the list, without what moves */
     int64_t fixed_count;
     HeatBox fixed_bounds; /* of its cores */
+    HeatHalo *fixed_halo;
     HeatPool pool;
     HEAT_ARRAY(HeatBrick) device_bricks;
     HEAT_ARRAY(double) rim;
@@ -31,8 +32,8 @@ struct HeatPasses {
     int resting; /* steps */
 
     /* The most on any rank. */
-    bool meets_neighbour;
-    double cost, share; /* of a step, over a plain one's; and of the cells that are active */
+    bool moves_at_border; /* so the fixed halo will not do */
+    double cost, share;   /* of a step, over a plain one's; and of the cells that are active */
     double summed_shares, steps;
 };
 
@@ -179,6 +180,18 @@ static void list_fixed_bricks(const HeatOperator *op, HEAT_ARRAY(double) field, 
     }
 }
 
+static bool moves_at_border(const HeatPasses *passes)
+{
+    bool is_found = false;
+    for (int64_t n = 0; n < passes->bricks.count && !is_found; n++) {
+        const HeatBrick *brick = &passes->bricks.list[n];
+        is_found = (n >= passes->fixed_count ||
+                    memcmp(brick->parts, passes->fixed[n].parts, sizeof brick->parts) != 0) &&
+                   heat_brick_meets_neighbour(passes->bricks.domain, brick);
+    }
+    return is_found;
+}
+
 /* Lays the list out, agrees on what it costs, and sends it. Returns the bytes that its rim needs.
  */
 static int64_t send_bricks(HeatPasses *passes)
@@ -190,10 +203,10 @@ static int64_t send_bricks(HeatPasses *passes)
     const double cells = (double)heat_most(heat_box_count(domain->solved), 1);
     const double cost = passes->cover.cost + costs.brick * (double)totals.active +
                         (bricks->count > 0 ? costs.launch : 0);
-    double most[] = {totals.meets_neighbour, cost / (cells + costs.launch),
+    double most[] = {moves_at_border(passes), cost / (cells + costs.launch),
                      (double)totals.active / cells};
     heat_comm_max(domain->comm, most, HEAT_LENGTH(most));
-    passes->meets_neighbour = most[0] > 0;
+    passes->moves_at_border = most[0] > 0;
     passes->cost = most[1];
     passes->share = most[2];
     passes->largest = totals.largest;
@@ -220,8 +233,6 @@ HeatStatus heat_passes_create(HeatOperator *op, HEAT_ARRAY(double) field, bool i
         passes->device_bricks =
             HEAT_ALLOCATE(domain->device, HeatBrick, heat_box_count(passes->bricks.indices));
         heat_pool_create(domain, op->args.solidus, &passes->pool, error);
-        heat_halo_create(domain->transport, &domain->block, 1, sizeof(double), &op->thin_halo,
-                         error);
     }
     if (heat_domain_agree(domain, error) != HEAT_OK || !passes) {
         return error->status;
@@ -233,6 +244,12 @@ HeatStatus heat_passes_create(HeatOperator *op, HEAT_ARRAY(double) field, bool i
         *reason = "too many cells lie near other materials, surfaces or sources";
         return HEAT_OK;
     }
+    heat_bricks_create_halo(&passes->bricks, &passes->fixed_halo, error);
+    if (passes->moves) {
+        heat_halo_create(domain->transport, &domain->block, 1, sizeof(double), &op->thin_halo,
+                         error);
+    }
+    HEAT_TRY(heat_domain_agree(domain, error));
     passes->rim.span = heat_device_try_allocate(domain->device, heat_most(bytes, 1));
     if (heat_comm_any(domain->comm, !passes->rim.handle)) {
         *reason = "memory is short";
@@ -248,6 +265,7 @@ void heat_passes_destroy(HeatOperator *op)
         heat_device_free(op->domain->device, &passes->device_bricks.span);
         heat_pool_destroy(&passes->pool);
         heat_bricks_destroy(&passes->bricks);
+        heat_halo_destroy(passes->fixed_halo);
         heat_halo_destroy(op->thin_halo);
         free(passes->fixed);
         free(passes);
@@ -347,8 +365,9 @@ static void take_brick_steps(const HeatOperator *op, HeatWeights weights, int st
     for (int n = 0; n < steps; n++) {
         const HEAT_ARRAY(double) from = fields[n % 2];
         const HEAT_ARRAY(double) to = fields[(n + 1) % 2];
-        if (n > 0 && passes->meets_neighbour) {
-            heat_halo_exchange(op->thin_halo, from.span);
+        if (n > 0) {
+            heat_halo_exchange(passes->moves_at_border ? op->thin_halo : passes->fixed_halo,
+                               from.span);
         }
         if (hooks) {
             hooks->before(hooks->context, from);

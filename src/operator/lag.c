@@ -101,7 +101,7 @@ static bool has_missed(const HeatLag *lag)
 /* After a miss it rests until the ranks have compared their swings. */
 void heat_lag_check_step(HeatLag *lag, double start, double end)
 {
-    if (lag->domain->problem->solve.is_adaptive) {
+    if (lag->count == 0 || lag->domain->problem->solve.is_adaptive) {
         return; /* those steps are as short as the temperatures need */
     }
     for (int64_t n = 0; n < lag->count && !has_missed(lag); n++) {

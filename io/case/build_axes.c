@@ -236,7 +236,7 @@ HeatStatus heat_build_finish_grid(const HeatBuilder *builder)
         snprintf(problem->grid_advice + used, sizeof problem->grid_advice - used,
                  "%sgrid.refine makes %.15g cells: lower it", used ? "; " : "", cells);
     }
-    for (int axis = 0; axis < grid->dims && (refinement || problem->lists_faces); axis++) {
+    for (int axis = 0; axis < 3 && (refinement || problem->lists_faces); axis++) {
         const HeatYamlNode *node = heat_yaml_find(section, axis_names[axis]);
         if (grid->faces[axis]) {
             drop_equal_faces(grid, axis);

@@ -133,7 +133,7 @@ HeatStatus heat_case_keep_text(HeatCase *problem, HeatYamlNode *root, HeatPool *
     HEAT_FOR_CHILDREN(root, section)
     {
         is_first &=
-            is_released(heat_key_of_child(heat_key_root(), section), section, section->name, NULL);
+            is_released(heat_key_of_child(heat_key_root(), section), section, section->name, "");
     }
     problem->format = is_first ? 1 : 2;
     return steps && is_first ? emit(root, pool, &problem->file_text, error) : HEAT_OK;

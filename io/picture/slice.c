@@ -190,7 +190,7 @@ HeatStatus heat_slice_take(HeatComm *comm, const HeatPicture *picture, HeatSlice
     }
     const int count = slice->count[0] * slice->count[1];
     Tally *tallies = heat_allocate((size_t)count, sizeof(Tally), error);
-    if (tallies && count > 0) {
+    if (tallies && slice->first[0] && slice->first[1]) {
         tally_mine(picture, slice, tallies, error);
     }
     if (heat_comm_agree(comm, error) == HEAT_OK && tallies) {

@@ -214,8 +214,9 @@ HEAT_INLINE double heat_material_next(const HeatStepArgs args, HEAT_GLOBAL const
     HeatBalance balance = {0, 0};
     if (is_ordinary) {
         const double rate = body.time_step * heat_inverse_capacity(body, table, form, at, kind);
+        const int axes = heat_form_sides(form) / 2;
         HEAT_UNROLL
-        for (int axis = 0; axis < heat_form_sides(form) / 2; axis++) {
+        for (int axis = 0; axis < axes; axis++) {
             uniform.next = heat_uniform_step_add(
                                uniform, args, axis, kind, t, rate,
                                heat_like_neighbour(body, field, kinds, table, at, 2 * axis),

@@ -96,6 +96,13 @@ HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain)
                                 .volumes = domain->volume_layout};
 }
 
+int64_t heat_domain_volume_count(const HeatGrid *grid, HeatBox box)
+{
+    return heat_grid_is_plain(grid)
+               ? 0
+               : heat_box_extent(box, 0) + heat_box_extent(box, 1) + heat_box_extent(box, 2);
+}
+
 HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error)
 {
     const HeatGrid *grid = &given->problem->grid;
@@ -103,12 +110,9 @@ HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error)
     if (heat_grid_is_plain(grid)) {
         return error->status;
     }
-    int64_t starts[3];
-    int64_t count = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        starts[axis] = count - box.lo[axis];
-        count += heat_box_extent(box, axis);
-    }
+    const int64_t count = heat_domain_volume_count(grid, box);
+    const int64_t starts[3] = {-box.lo[0], heat_box_extent(box, 0) - box.lo[1],
+                               count - heat_box_extent(box, 2) - box.lo[2]};
     double *factors = heat_allocate((size_t)count, sizeof *factors, error);
     for (int axis = 0; factors && axis < 3; axis++) {
         for (int64_t n = box.lo[axis]; n < box.hi[axis]; n++) {

@@ -56,6 +56,9 @@ HeatBox heat_domain_wall_layer(const HeatGrid *grid, int wall, HeatBox within);
 /* Arguments for the kernels of diagnostics.h that let every cell count. */
 HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain);
 
+/* How many `volumes` a rank with this box has. */
+int64_t heat_domain_volume_count(const HeatGrid *grid, HeatBox box);
+
 /* Gives the view as given its `volumes`, unless the grid is plain. Collective. */
 HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error);
 

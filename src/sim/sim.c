@@ -34,13 +34,14 @@ int64_t heat_sim_estimate_bytes(const HeatCase *problem, const HeatDecomp *decom
     const int64_t fields = method->sweeps ? 2 : 1;
     const int64_t staging = (int64_t)heat_stream_buffer_cells(block.owned);
     const HeatBlock given = heat_squeeze_given_block(&squeeze, &block);
-    const int64_t bytes = fields * heat_field_bytes(problem, &block) +
-                          staging * (int64_t)sizeof(double) +
-                          heat_halo_estimate_bytes(&squeeze.decomp, depth, sizeof(double)) +
-                          heat_operator_estimate_bytes(problem, &given) +
-                          (steps > 1 ? heat_passes_estimate_bytes(problem, &block) : 0) +
-                          heat_events_estimate_bytes(problem, &block) +
-                          heat_monitors_estimate_bytes(problem, given.owned);
+    const int64_t bytes =
+        fields * heat_field_bytes(problem, &block) + staging * (int64_t)sizeof(double) +
+        heat_halo_estimate_bytes(&squeeze.decomp, depth, sizeof(double)) +
+        heat_domain_volume_count(&problem->grid, given.owned) * (int64_t)sizeof(double) +
+        heat_operator_estimate_bytes(problem, &given) +
+        (steps > 1 ? heat_passes_estimate_bytes(problem, &block) : 0) +
+        heat_events_estimate_bytes(problem, &block) +
+        heat_monitors_estimate_bytes(problem, given.owned);
     return bytes + (method->estimate_bytes ? method->estimate_bytes(&squeeze.problem, &block) : 0);
 }
 

@@ -68,6 +68,10 @@ HeatStatus heat_build_floorplan(const HeatBuilder *builder, const HeatYamlNode *
 HeatStatus heat_build_block_names(const HeatBuilder *builder, const HeatYamlNode *sources);
 HeatStatus heat_build_block_times(const HeatBuilder *builder); /* after heat_build_output */
 
+/* A part of heat_build_sources, given the node of a source's power. */
+HeatStatus heat_build_density(const HeatBuilder *builder, const HeatYamlNode *node,
+                              HeatPowerSource *source);
+
 /* All of the above. */
 HeatStatus heat_build_case(const HeatBuilder *builder);
 

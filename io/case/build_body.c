@@ -122,6 +122,7 @@ static HeatStatus read_source(const HeatBuilder *builder, const HeatYamlNode *no
     source->power = power ? power->number : source->power;
     source->scale = heat_build_expression(node, "scale", 1);
     HEAT_TRY(heat_build_check_timeless(builder, heat_yaml_find(node, "scale")));
+    HEAT_TRY(heat_build_density(builder, power, source));
     HEAT_TRY(read_shape(builder, node, &source->shape));
     HEAT_TRY(heat_build_imported(builder, node, source));
     return power || source->beam || source->floorplan

@@ -148,7 +148,7 @@ static const HeatKey beam_keys[] = {
 
 static const HeatKey source_keys[] = {
     {"name", "as in a region", .value = HEAT_VALUE_TEXT},
-    {"power_density", "W/m^3; formula in x y z", FORMULA(HEAT_USES_SPACE), .rivals = 1},
+    {"power_density", "W/m^3; formula", FORMULA(IN_SPACE_AND_TIME), .rivals = 1},
     {"power", "W in all, spread evenly", HEAT_VALUE_REAL, .rivals = 1},
     {"scale", "a factor; formula in t (1)", FORMULA(HEAT_USES_T)},
     {"box", "as in a region", .item = &range, .rivals = 2},

@@ -17,12 +17,18 @@ HEAT_DEFINE_ARRAY(HeatInstruction);
 
 /* ---- Loads ---- */
 
-/* A step has up to four parts, between which the load switches. Each is cut into equal pieces for
- * a Gauss-Legendre rule. */
+/* Gauss-Legendre on [-1, 1], with weights that sum to 1: its positive points. */
 typedef struct {
-    int64_t count;  /* of places, and so the stride of their columns */
-    int32_t start;  /* of the program */
-    int32_t points; /* of the rule: 2 or 4; 1 for the value at `from`; 0 for the given values */
+    int32_t points; /* 2, 4 or 6; 1 for the value at an instant; 0 for the given values */
+    double inner, inner_weight, middle, middle_weight, outer, outer_weight;
+} HeatGaussRule;
+
+/* A step has up to four parts, between which the load switches. Each is cut into equal pieces. */
+typedef struct {
+    int64_t count; /* of places, and so the stride of their columns */
+    int32_t start; /* of the program */
+    int32_t has_weights;
+    HeatGaussRule rule;
     double from, first_cut, second_cut, third_cut, to; /* a cut that is not needed is `to` */
     double pieces_per_second;
     double x_lo, x_hi, y_lo, y_hi, z_lo, z_hi; /* beyond these it is negligible */
@@ -34,7 +40,7 @@ HEAT_INLINE HeatProfile heat_load_profile(const HeatLoadArgs args,
                                           HEAT_GLOBAL const double *columns)
 {
     HeatProfile profile = {0, 0, (double)INFINITY, -(double)INFINITY, false, false};
-    const double length = args.points > 1 ? args.to - args.from : 1;
+    const double length = args.rule.points > 1 ? args.to - args.from : 1;
     double from = args.from;
     for (int part = 0; part == 0 || from < args.to; part++) {
         const double to = part == 0   ? args.first_cut
@@ -43,47 +49,51 @@ HEAT_INLINE HeatProfile heat_load_profile(const HeatLoadArgs args,
                                       : args.to;
         const int pieces = (int)((to - from) * args.pieces_per_second) + 1;
         const double width = (to - from) / pieces;
-        const double share = args.points > 1 ? width / length : 1;
-        for (int n = 0; n < pieces * args.points; n++) {
-            const bool is_outer = n & 2;
-            const double node = args.points == 2 ? 0.28867513459481287
-                                : is_outer       ? 0.4305681557970263
-                                                 : 0.16999052179242813;
-            const double weight = args.points < 4 ? 1.0 / args.points
-                                  : is_outer      ? 0.17392742256872693
-                                                  : 0.32607257743127307;
-            const int piece = n >> (args.points / 2);
-            const double way = width * (piece + 0.5 + (n & 1 ? node : -node));
+        const double share = args.rule.points > 1 ? width / length : 1;
+        for (int n = 0; n < pieces * args.rule.points; n++) {
+            const int piece = n / args.rule.points;
+            const int pair = (n - piece * args.rule.points) / 2;
+            const double node = pair == 0   ? args.rule.inner
+                                : pair == 1 ? args.rule.middle
+                                            : args.rule.outer;
+            const double weight = pair == 0   ? args.rule.inner_weight
+                                  : pair == 1 ? args.rule.middle_weight
+                                              : args.rule.outer_weight;
+            const double way = width * (piece + 0.5 + (n % 2 ? node : -node) / 2);
             const double value = heat_program_run(code, columns, args.count, from + way, 0);
             profile.mean += share * weight * value;
             profile.rise += 12 * share * weight * value * ((from - args.from + way) / length - 0.5);
             profile.lo = fmin(profile.lo, value);
             profile.hi = fmax(profile.hi, value);
         }
-        profile.is_abrupt = part > 0 || pieces > 8;
+        profile.is_abrupt = part > 0 || pieces > 4;
         from = to;
     }
     return profile;
 }
 
-/* Point i is a place, whose value goes to values[targets[i]]. */
+/* Point i is a place, whose value goes to values[targets[i]]; or with its weight to values[i]. */
 #define HEAT_EVALUATE_LOAD_ARRAYS(IN, OUT)                                               \
     IN(HeatInstruction, code) IN(double, columns) IN(double, given) IN(int64_t, targets) \
-    OUT(double, values)
+    IN(double, weights) OUT(double, values)
 HEAT_POINT(evaluate_load, HeatLoadArgs, HEAT_EVALUATE_LOAD_ARRAYS)
 {
     const double x = columns[i];
     const double y = columns[args.count + i];
     const double z = columns[2 * args.count + i];
     double value = 0;
-    if (args.points == 0) {
+    if (args.rule.points == 0) {
         value = given[i];
     } else if (x >= args.x_lo && x <= args.x_hi && y >= args.y_lo && y <= args.y_hi &&
                z >= args.z_lo && z <= args.z_hi) {
         value =
             heat_profile_at(heat_load_profile(args, code + args.start, columns + i), args.stage);
     }
-    values[targets[i]] = value;
+    if (args.has_weights) {
+        values[i] = weights[i] == 0 ? 0 : weights[i] * value;
+    } else {
+        values[targets[i]] = value;
+    }
 }
 
 /* ---- Surfaces ---- */

@@ -99,9 +99,9 @@ typedef struct {
 typedef struct {
     char *name; /* or NULL */
     HeatShape shape;
-    bool is_total;                         /* `power` is watts in all, not watts per cubic metre */
-    HeatExpression power;                  /* in x y z; constant if is_total */
-    HeatExpression scale;                  /* in t; 1 if not given */
+    bool is_total;        /* `power` is watts in all, not watts per cubic metre */
+    HeatExpression power; /* constant if is_total. If it uses t it uses space, and `scale` not t */
+    HeatExpression scale; /* in t; 1 if not given */
     const struct HeatBeam *beam;           /* in place of the power; or NULL */
     const struct HeatFloorplan *floorplan; /* likewise. The shape is its outline */
     const char *file; /* and the line, where it was written; NULL if that was in --set */

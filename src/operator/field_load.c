@@ -5,15 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lengths of time, in units of 1 / the haste. Four Gauss points over the first, or two over the
- * second, are good to about 1e-10. */
-static const double PIECE = 0.7;
-static const double SHORT_STEP = 0.01;
+/* Lengths of time, in units of 1 / the haste, over which two, four and six points integrate an
+ * exponential to 1e-13. */
+static const double SHORT_STEP = 0.002;
+static const double MODEST_STEP = 0.3;
+static const double PIECE = 1.5;
+
+static HeatGaussRule rule_for(double length)
+{
+    static const HeatGaussRule rules[] = {{2, 0.5773502691896257, 0.5, 0, 0, 0, 0},
+                                          {4, 0.33998104358485626, 0.32607257743127307,
+                                           0.8611363115940526, 0.17392742256872693, 0, 0},
+                                          {6, 0.2386191860831969, 0.23395696728634552,
+                                           0.6612093864662645, 0.1803807865240693,
+                                           0.932469514203152, 0.08566224618958517}};
+    return rules[(length > SHORT_STEP) + (length > MODEST_STEP)];
+}
 
 enum {
     WINDOW_STEPS = 32, /* at least */
-    FEW_PIECES = 4,
-    MOST_PIECES = 128,
+    FEW_PIECES = 2,
+    MOST_PIECES = 64,
     MOST_CUTS = 3
 };
 
@@ -42,7 +54,10 @@ void heat_field_load_add(HeatFieldLoad *load, const double at[3], int64_t target
     for (int axis = 0; axis < 3; axis++) {
         load->places[axis * load->count + load->added] = at[axis];
     }
-    load->targets[load->added++] = target;
+    if (!load->weights.handle) {
+        load->targets[load->added] = target;
+    }
+    load->added++;
 }
 
 static void fill_columns(HeatFieldLoad *load, const HeatCode *code, const HeatParts *parts,
@@ -77,7 +92,10 @@ HeatStatus heat_field_load_upload(HeatFieldLoad *load, HeatError *error)
             HEAT_OK &&
         load->count > 0) {
         load->code = HEAT_DUPLICATE(device, HeatInstruction, code.instructions, code.length);
-        load->device_targets = HEAT_DUPLICATE(device, int64_t, load->targets, load->count);
+        load->args.has_weights = load->weights.handle != NULL;
+        if (!load->args.has_weights) {
+            load->device_targets = HEAT_DUPLICATE(device, int64_t, load->targets, load->count);
+        }
         fill_columns(load, &code, &parts, error);
     }
     free(code.instructions);
@@ -90,7 +108,7 @@ void heat_field_load_destroy(HeatFieldLoad *load)
 {
     if (load->domain) {
         HeatSpan *owned[] = {&load->code.span, &load->columns.span, &load->given.span,
-                             &load->device_targets.span};
+                             &load->device_targets.span, &load->weights.span};
         for (int n = 0; n < HEAT_LENGTH(owned); n++) {
             heat_device_free(load->domain->device, owned[n]);
         }
@@ -129,7 +147,7 @@ static void begin_on_host(HeatFieldLoad *load, double start, double end)
         create_on_host(load);
     }
     heat_load_begin_step(&load->on_host, start, end);
-    load->args.points = 0;
+    load->args.rule.points = 0;
     load->survey.moves = load->on_host.moves;
 }
 
@@ -202,7 +220,7 @@ void heat_field_load_begin_step(HeatFieldLoad *load, double start, double end)
     }
     // clang-format off
     load->args = (HeatLoadArgs){
-        load->count, load->args.start, survey->haste * length <= SHORT_STEP ? 2 : 4,
+        load->count, load->args.start, load->args.has_weights, rule_for(survey->haste * length),
         start, cuts[0], cuts[1], cuts[2], end, survey->haste / PIECE,
         survey->lo[0], survey->hi[0], survey->lo[1], survey->hi[1], survey->lo[2], survey->hi[2],
         .stage = {0, 0}};
@@ -212,7 +230,8 @@ void heat_field_load_begin_step(HeatFieldLoad *load, double start, double end)
 static HeatLoadArgs at_instant(const HeatFieldLoad *load, double time)
 {
     // clang-format off
-    return (HeatLoadArgs){load->count, load->args.start, 1, time, time, time, time, time, 0,
+    return (HeatLoadArgs){load->count, load->args.start, load->args.has_weights,
+                          {1, .inner_weight = 1}, time, time, time, time, time, 0,
                           -INFINITY, INFINITY, -INFINITY, INFINITY, -INFINITY, INFINITY, {0, 0}};
     // clang-format on
 }
@@ -223,10 +242,10 @@ void heat_field_load_set(HeatFieldLoad *load, HeatMoment moment, HEAT_ARRAY(doub
     if (moment.stages) {
         args.stage = heat_stage_times(moment.stages, moment.stage);
     }
-    if (args.points == 0 && load->count > 0) {
+    if (args.rule.points == 0 && load->count > 0) {
         upload_stage(load, args.stage);
     }
     HEAT_LAUNCH(load->domain->device, evaluate_load, &args, heat_box_of_size(load->count, 1, 1),
                 .code = load->code, .columns = load->columns, .given = load->given,
-                .targets = load->device_targets, .values = values);
+                .targets = load->device_targets, .weights = load->weights, .values = values);
 }

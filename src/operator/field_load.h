@@ -21,6 +21,8 @@ typedef struct {
     HEAT_ARRAY(HeatInstruction) code;
     HEAT_ARRAY(double) columns, given;
     HEAT_ARRAY(int64_t) device_targets;
+    HEAT_ARRAY(double)
+        weights; /* if it is given these first, place n has item n, times its weight */
     double window_start, window_length;
     HeatSurvey window; /* of many steps */
     HeatSurvey survey; /* that holds for the step that has begun */

@@ -9,7 +9,7 @@ static bool any_varies(const HeatCase *problem)
     bool varies = false;
     for (int n = 0; n < problem->source_count; n++) {
         const HeatPowerSource *source = &problem->sources[n];
-        varies |= source->scale.uses || source->beam ||
+        varies |= source->scale.uses || source->power.uses & HEAT_USES_T || source->beam ||
                   (source->floorplan && source->floorplan->row_count > 1);
     }
     return varies;
@@ -20,7 +20,9 @@ bool heat_power_is_local(const HeatCase *problem)
     const HeatBox grid = heat_grid_box(&problem->grid);
     int64_t room = problem->solve.method == HEAT_EXPLICIT ? heat_parts(heat_box_count(grid), 4) : 0;
     for (int n = 0; n < problem->source_count && room > 0; n++) {
-        room -= heat_source_count_cells(problem, n, grid);
+        room -= problem->sources[n].power.uses & HEAT_USES_T
+                    ? room
+                    : heat_source_count_cells(problem, n, grid);
     }
     return room > 0;
 }
@@ -38,6 +40,9 @@ int64_t heat_power_estimate_bytes(const HeatCase *problem, const HeatBlock *bloc
         bytes += source->floorplan ? cells * listed : 0;
         if (varies || !has_total) {
             bytes += cells * (heat_source_is_wide(problem, n) ? (int64_t)sizeof(double) : listed);
+        }
+        if (source->power.uses & HEAT_USES_T) {
+            bytes += heat_field_load_bytes(&source->power, cells);
         }
         values += source->beam ? 200 : 1;
     }
@@ -382,6 +387,12 @@ bool heat_power_begin_step(HeatPower *power, double start, double end)
     power->start = start;
     power->end = end;
     bool moves = power->has_beams;
+    for (int n = 0; n < power->term_count && power->total.handle; n++) {
+        if (power->terms[n].moving.domain) {
+            heat_field_load_begin_step(&power->terms[n].moving, start, end);
+            moves |= power->terms[n].moving.survey.moves;
+        }
+    }
     for (int n = 0; n < power->term_count && !power->is_planned; n++) {
         const HeatFloorplan *floorplan = power->domain->problem->sources[n].floorplan;
         HeatLoad *scaling = &power->terms[n].scaling;
@@ -414,7 +425,14 @@ void heat_power_set_stage(HeatPower *power, const HeatStages *stages, int stage)
         heat_power_plan_stage(power, power->start, power->end,
                               stages->count > 1 ? stages->times[stage] - 0.5 : 0);
     }
-    if (power->varies && power->total.handle && !repeats(power)) {
+    bool has_moved = false;
+    for (int n = 0; n < power->term_count && power->varies && power->total.handle; n++) {
+        if (power->terms[n].moving.domain) {
+            heat_term_move(&power->terms[n], (HeatMoment){.stages = stages, .stage = stage});
+            has_moved = true;
+        }
+    }
+    if (power->varies && power->total.handle && (has_moved || !repeats(power))) {
         sum_again(power);
     }
 }
@@ -438,11 +456,13 @@ unsigned heat_power_signs(const HeatPower *power)
 void heat_power_warn(HeatPower *power)
 {
     for (int n = 0; n < power->term_count && power->varies; n++) {
-        HeatLoad *scaling = &power->terms[n].scaling;
-        const double time = scaling->count ? heat_load_take_doubt(scaling) : NAN;
+        HeatPowerTerm *term = &power->terms[n];
+        HeatLoad *load = term->scaling.count ? &term->scaling : &term->moving.on_host;
+        const double time = load->domain ? heat_load_take_doubt(load) : NAN;
         if (!isnan(time)) {
-            heat_tell(&power->domain->listener, "%s.scale: " HEAT_LOAD_DOUBT,
-                      heat_source_name(power->domain->problem, n).chars, time);
+            heat_tell(&power->domain->listener, "%s.%s: " HEAT_LOAD_DOUBT,
+                      heat_source_name(power->domain->problem, n).chars,
+                      term->scaling.count ? "scale" : "power_density", time);
         }
     }
 }
@@ -454,7 +474,7 @@ void heat_power_book(HeatPower *power, double seconds, double *joules)
 {
     const bool books_blocks = power->chips.count > 0 && power->domain->comm->rank == 0;
     for (int n = 0; n < power->term_count; n++) {
-        joules[n] += seconds * amplitude_of(power, n) * power->terms[n].weight;
+        joules[n] += seconds * amplitude_of(power, n) * heat_term_weight(&power->terms[n]);
         if (books_blocks) {
             joules[n] +=
                 seconds * power->plan->values[current(power)->blocks + power->chips.count + n];

@@ -195,6 +195,56 @@ static double store_and_measure(Sampling *sampling)
     return cells;
 }
 
+/* What was stored for a density of 1 becomes the weights of its cells. */
+static void create_moving(HeatDomain *domain, const HeatPowerSource *source, HeatPowerTerm *term,
+                          HeatError *error)
+{
+    const HeatGrid *grid = &domain->problem->grid;
+    HeatLoadRegion region = {
+        .places = 1, .is_filled = !source->shape.has_where && !domain->problem->surrounding_count};
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int64_t first = heat_grid_cell_of(
+            grid, axis, fmax(source->shape.lo[axis], heat_grid_coordinate(grid, axis, 0)));
+        const int64_t last = heat_grid_cell_of(
+            grid, axis,
+            fmin(source->shape.hi[axis],
+                 heat_grid_coordinate(grid, axis, (double)grid->count[axis] - 1)));
+        region.lo[axis] = heat_grid_coordinate(grid, axis, (double)heat_least(first, last));
+        region.hi[axis] = heat_grid_coordinate(grid, axis, (double)heat_most(first, last));
+        region.places *= (double)(heat_most(last - first, 0) + 1);
+    }
+    const int64_t count = heat_box_count(term->box);
+    if (heat_field_load_create(domain, &source->power, region, count, &term->moving, error)) {
+        return;
+    }
+    term->moving.weights = term->densities;
+    term->densities = HEAT_ALLOCATE(domain->device, double, count);
+    HEAT_FOR_CELLS (term->box, i, j, k) {
+        const double at[3] = {heat_grid_coordinate(grid, 0, (double)i),
+                              heat_grid_coordinate(grid, 1, (double)j),
+                              heat_grid_coordinate(grid, 2, (double)k)};
+        heat_field_load_add(&term->moving, at, 0);
+    }
+    heat_field_load_upload(&term->moving, error);
+}
+
+void heat_term_move(HeatPowerTerm *term, HeatMoment moment)
+{
+    heat_field_load_set(&term->moving, moment, term->densities);
+    term->signs = term->moving.survey.signs;
+}
+
+double heat_term_weight(const HeatPowerTerm *term)
+{
+    double tallies[2] = {term->weight};
+    if (term->moving.count > 0) {
+        const HeatDiagnosticArgs args = {.layout = heat_layout_dense(term->box)};
+        HEAT_REDUCE(term->moving.domain->device, tallies, total, &args, term->box,
+                    .field = term->densities, .kinds = HEAT_NO_ARRAY(uint8_t));
+    }
+    return tallies[0];
+}
+
 HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int index,
                             HeatPowerTerm *term, HeatHeatedList *list, HeatError *error)
 {
@@ -202,10 +252,13 @@ HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int i
     const HeatPowerSource *source = &problem->sources[index];
     const int threads = domain->device->threads;
     *term = (HeatPowerTerm){.scale = source->scale.value};
+    const bool moves = source->power.uses & HEAT_USES_T;
+    const HeatExpression one = {.value = 1};
     Sampling sampling = {domain, kinds, index, term, .error = error};
     sampling.list = heat_source_is_wide(problem, index) ? NULL : list;
     if (!heat_shares_create(&problem->grid, &source->shape, threads, &sampling.shares, error) &&
-        !heat_sampler_create(&problem->grid, &source->power, threads, &sampling.density, error) &&
+        !heat_sampler_create(&problem->grid, moves ? &one : &source->power, threads,
+                             &sampling.density, error) &&
         source->scale.uses) {
         heat_load_create(domain, &source->scale, 1, &term->scaling, error);
     }
@@ -229,6 +282,10 @@ HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int i
     }
     term->factor = source->is_total ? 1 / cells : heat_grid_plain_volume(&problem->grid);
     term->weight = sampling.sum;
+    if (moves) {
+        create_moving(domain, source, term, error);
+        return heat_domain_agree(domain, error);
+    }
     return HEAT_OK;
 }
 
@@ -236,6 +293,7 @@ void heat_term_destroy(HeatDomain *domain, HeatPowerTerm *term)
 {
     heat_device_free(domain->device, &term->densities.span);
     heat_load_destroy(&term->scaling);
+    heat_field_load_destroy(&term->moving);
 }
 
 /* ---- From the case alone ---- */
@@ -270,6 +328,7 @@ int64_t heat_source_count_cells(const HeatCase *problem, int index, HeatBox box)
 bool heat_source_is_wide(const HeatCase *problem, int index)
 {
     const HeatBox grid = heat_grid_box(&problem->grid);
-    return !problem->sources[index].floorplan &&
-           2 * heat_source_count_cells(problem, index, grid) > heat_box_count(grid);
+    return problem->sources[index].power.uses & HEAT_USES_T ||
+           (!problem->sources[index].floorplan &&
+            2 * heat_source_count_cells(problem, index, grid) > heat_box_count(grid));
 }

@@ -2,8 +2,8 @@
 #ifndef HEAT_SOURCE_H
 #define HEAT_SOURCE_H
 
+#include "operator/field_load.h"
 #include "operator/heated.h"
-#include "operator/load.h"
 #include "operator/share.h"
 
 /* A floorplan or a beam has one too, which stays empty. */
@@ -15,6 +15,7 @@ typedef struct {
     unsigned signs;               /* of its weights */
     HeatLoad scaling;             /* has no places if the scale is constant */
     double scale;
+    HeatFieldLoad moving; /* of a density that depends on t, which it writes into `densities` */
 } HeatPowerTerm;
 
 /* Of source number `index`. Unless that is wide, its cells go to `list`. Collective. Destroy it
@@ -23,13 +24,20 @@ HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int i
                             HeatPowerTerm *term, HeatHeatedList *list, HeatError *error);
 void heat_term_destroy(HeatDomain *domain, HeatPowerTerm *term);
 
+/* Takes the densities of such a one to a moment. */
+void heat_term_move(HeatPowerTerm *term, HeatMoment moment);
+
+/* The sum of its weights on this rank. If they move, it waits for the device. */
+double heat_term_weight(const HeatPowerTerm *term);
+
 /* Visits coarse tiles that hold all of a source's cells in `box`, or counts their cells. Quick for
  * a box of any size. A beam has none. */
 void heat_source_tile(const HeatCase *problem, int index, HeatBox box, HeatTileVisitor *visit,
                       void *context);
 int64_t heat_source_count_cells(const HeatCase *problem, int index, HeatBox box);
 
-/* Whether it fills so much of the whole grid that a dense array is smaller than a list. */
+/* Whether it fills so much of the whole grid that a dense array is smaller than a list; or its
+ * density depends on t. */
 bool heat_source_is_wide(const HeatCase *problem, int index);
 
 /* "case.yaml:7: sources[0]", as a message about a source begins. */

@@ -103,6 +103,7 @@ def test_explicit_steps_have_the_same_bits_on_any_split_and_after_a_restart(heat
         "regions": [{"surrounding": "water", "where": "hypot(x - 0.004, y - 0.005) < 0.002"}],
         "walls": {"y_max": {"flux": "1e6*exp(-((x - 0.004*t)/0.001)^2)"},
                   "y_min": {"temperature": "500 + 100*cos(500*x - t)"}},
+        "sources": [{"power_density": "1e8*(y < 0.003*t)", "box": [[0.006, 0.01], [0, 0.008]]}],
         "initial": 500,
     }  # fmt: skip
     whole = heat(case | {"solve": {"steps": 90}})

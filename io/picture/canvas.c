@@ -7,16 +7,8 @@
 
 #ifdef HEAT_HAVE_PNG
 #include <png.h>
+#include <zlib.h>
 #endif
-
-HeatColour heat_colour_mix(HeatColour from, HeatColour to, double share)
-{
-    share = fmin(fmax(share, 0), 1);
-    for (int n = 0; n < 3; n++) {
-        from.rgb[n] = (uint8_t)lround(from.rgb[n] + share * (to.rgb[n] - from.rgb[n]));
-    }
-    return from;
-}
 
 HeatStatus heat_canvas_create(HeatCanvas *canvas, int width, int height, HeatError *error)
 {
@@ -46,8 +38,9 @@ static double distance_to_line(HeatPoint point, HeatPoint from, HeatPoint to)
     const HeatPoint away = {point.x - from.x, point.y - from.y};
     const double square = along.x * along.x + along.y * along.y;
     const double share =
-        square > 0 ? fmin(fmax((away.x * along.x + away.y * along.y) / square, 0), 1) : 0;
-    return hypot(away.x - share * along.x, away.y - share * along.y);
+        square > 0 ? heat_share_within((away.x * along.x + away.y * along.y) / square) : 0;
+    const HeatPoint off = {away.x - share * along.x, away.y - share * along.y};
+    return sqrt(off.x * off.x + off.y * off.y);
 }
 
 void heat_canvas_line(HeatCanvas *canvas, HeatPoint from, HeatPoint to, double width,
@@ -61,6 +54,9 @@ void heat_canvas_line(HeatCanvas *canvas, HeatPoint from, HeatPoint to, double w
     for (int y = top; y <= bottom; y++) {
         for (int x = left; x <= right; x++) {
             const double cover = reach - distance_to_line((HeatPoint){x + 0.5, y + 0.5}, from, to);
+            if (cover <= 0) {
+                continue;
+            }
             const HeatColour shade = heat_colour_mix(HEAT_WHITE, ink, cover);
             uint8_t *rgb = canvas->pixels[y * canvas->width + x].rgb;
             for (int n = 0; n < 3; n++) {
@@ -70,16 +66,48 @@ void heat_canvas_line(HeatCanvas *canvas, HeatPoint from, HeatPoint to, double w
     }
 }
 
+#ifdef HEAT_HAVE_PNG
+/* libpng would print its errors. */
+static void give_up(png_structp png, const char *message)
+{
+    (void)message;
+    png_longjmp(png, 1);
+}
+
+/* Each row as its difference from the last, in runs: several times faster than libpng's default. */
+static bool write_rows(png_structp png, png_infop info, const HeatCanvas *canvas, FILE *file)
+{
+    if (setjmp(png_jmpbuf(png))) {
+        return false;
+    }
+    png_init_io(png, file);
+    png_set_filter(png, 0, PNG_FILTER_UP);
+    png_set_compression_strategy(png, Z_RLE);
+    png_set_IHDR(png, info, (png_uint_32)canvas->width, (png_uint_32)canvas->height, 8,
+                 PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE, 0, 0);
+    png_write_info(png, info);
+    for (ptrdiff_t y = 0; y < canvas->height; y++) {
+        png_write_row(png, canvas->pixels[y * canvas->width].rgb);
+    }
+    png_write_end(png, NULL);
+    return true;
+}
+
+static bool write_png(const HeatCanvas *canvas, FILE *file)
+{
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, NULL);
+    png_infop info = png_create_info_struct(png);
+    const bool is_written = info && write_rows(png, info, canvas, file);
+    png_destroy_write_struct(&png, &info);
+    return is_written;
+}
+#endif
+
 HeatStatus heat_canvas_save(const HeatCanvas *canvas, const char *path, HeatError *error)
 {
 #ifdef HEAT_HAVE_PNG
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)canvas->width,
-                       .height = (png_uint_32)canvas->height,
-                       .format = PNG_FORMAT_RGB};
     HeatDraft draft;
-    if (heat_draft_open(&draft, path, error) == HEAT_OK &&
-        !png_image_write_to_stdio(&image, draft.file, 0, canvas->pixels, 0, NULL)) {
+    if (heat_draft_open(&draft, path, error) == HEAT_OK && !write_png(canvas, draft.file)) {
         heat_draft_fail(&draft, error);
     }
     return heat_draft_close(&draft, error);

@@ -26,8 +26,21 @@ typedef struct {
 
 #define HEAT_WHITE ((HeatColour){{255, 255, 255}})
 
+/* From 0 to 1, and 0 for a NaN. It runs for every pixel, where fmin and fmax would be calls. */
+static inline double heat_share_within(double share)
+{
+    return share > 0 ? (share < 1 ? share : 1) : 0;
+}
+
 /* `from` at a share of 0, `to` at 1. */
-HeatColour heat_colour_mix(HeatColour from, HeatColour to, double share);
+static inline HeatColour heat_colour_mix(HeatColour from, HeatColour to, double share)
+{
+    share = heat_share_within(share);
+    for (int n = 0; n < 3; n++) {
+        from.rgb[n] = (uint8_t)(from.rgb[n] + 0.5 + share * (to.rgb[n] - from.rgb[n]));
+    }
+    return from;
+}
 
 /* All white. */
 HeatStatus heat_canvas_create(HeatCanvas *canvas, int width, int height, HeatError *error);

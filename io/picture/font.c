@@ -8,7 +8,7 @@
 
 enum {
     LETTER_GAP = 7,  /* in the units of the glyphs */
-    CURVE_LINES = 24 /* in an arc or a Bézier curve */
+    CURVE_LINES = 16 /* in an arc or a Bézier curve */
 };
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "io/picture/plot.h"
 
+#include <string.h>
+
 enum {
     FLAT_CELL_PIXELS = 16 /* cells this large are drawn as they are, not blended */
 };
@@ -67,23 +69,36 @@ static Shade shade_at(const HeatSlice *slice, Seat x, Seat y)
  * plateau or at the ends of the scale, where they would only trace round-off. */
 static double isotherm_cover(const HeatTicks *ticks, Shade shade)
 {
-    const double level = shade.value - remainder(shade.value - ticks->share[0], ticks->share_step);
-    if (shade.slope < 1e-5 || level < 0.005 || level > 0.995) {
+    if (shade.slope < 1e-5) {
         return 0;
     }
-    const double apart = ticks->share_step / shade.slope;
-    return fmax(1.1 - fabs(shade.value - level) / shade.slope, 0) * fmin(apart / 6 - 0.25, 1);
+    const double steps = rint((shade.value - ticks->share[0]) / ticks->share_step);
+    const double level = ticks->share[0] + steps * ticks->share_step;
+    const double off = fabs(shade.value - level);
+    if (off > 1.1 * shade.slope || level < 0.005 || level > 0.995) {
+        return 0;
+    }
+    return (1.1 - off / shade.slope) *
+           heat_share_within(ticks->share_step / shade.slope / 6 - 0.25);
 }
 
-static void paint(HeatCanvas *canvas, HeatRectangle area, const HeatColour *palette, Shade shade,
-                  const HeatTicks *isotherms)
+static inline HeatColour colour_of(const HeatColour *palette, Shade shade,
+                                   const HeatTicks *isotherms)
 {
-    if (!isnan(shade.value)) {
-        const double share = fmin(fmax(shade.value, 0), 1);
-        const HeatColour colour = palette[lround(share * (HEAT_PALETTE_SIZE - 1))];
-        const double paler = (0.3 + 0.45 * share) * isotherm_cover(isotherms, shade);
-        heat_canvas_fill(canvas, area, heat_colour_mix(colour, HEAT_WHITE, paler));
+    if (isnan(shade.value)) {
+        return HEAT_WHITE;
     }
+    const double share = heat_share_within(shade.value);
+    const HeatColour colour = palette[(int)rint(share * (HEAT_PALETTE_SIZE - 1))];
+    const double cover = isotherm_cover(isotherms, shade);
+    return cover > 0 ? heat_colour_mix(colour, HEAT_WHITE, (0.3 + 0.45 * share) * cover) : colour;
+}
+
+/* Of a frame, counted from its foot. */
+static HeatColour *row_of(const HeatCanvas *canvas, HeatRectangle frame, int y)
+{
+    return canvas->pixels + frame.left +
+           (ptrdiff_t)(frame.top + frame.height - 1 - y) * canvas->width;
 }
 
 static bool are_parted(const HeatSlice *slice, int sample, int other)
@@ -99,8 +114,7 @@ static double outline(HeatCanvas *canvas, HeatRectangle frame, const HeatSlice *
     const int width = slice->count[0];
     int count = 0;
     for (int y = 0; y < frame.height; y++) {
-        HeatColour *pixels = canvas->pixels + frame.left +
-                             (ptrdiff_t)(frame.top + frame.height - 1 - y) * canvas->width;
+        HeatColour *pixels = row_of(canvas, frame, y);
         for (int x = 0; x < frame.width; x++) {
             const int own = rows[y].own * width + columns[x].own;
             if (are_parted(slice, own, rows[y].own * width + columns[x - (x > 0)].own) ||
@@ -125,14 +139,16 @@ bool heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid
     const bool is_flat = frame.width >= FLAT_CELL_PIXELS * slice->count[0] &&
                          frame.height >= FLAT_CELL_PIXELS * slice->count[1];
     for (int y = 0; y < frame.height; y++) {
+        HeatColour *pixels = row_of(canvas, frame, y);
         for (int x = 0; x < frame.width; x++) {
             const Shade flat = {slice->values[rows[y].own * slice->count[0] + columns[x].own], 0};
-            const HeatRectangle pixel = {frame.left + x, frame.top + frame.height - 1 - y, 1, 1};
-            paint(canvas, pixel, palette, is_flat ? flat : shade_at(slice, columns[x], rows[y]),
-                  isotherms);
+            pixels[x] = colour_of(palette, is_flat ? flat : shade_at(slice, columns[x], rows[y]),
+                                  isotherms);
         }
     }
-    const double share = outline(canvas, frame, slice, columns, rows, FAINT);
+    const size_t samples = (size_t)slice->count[0] * (size_t)slice->count[1];
+    const bool is_mixed = memcmp(slice->kinds, slice->kinds + 1, samples - 1) != 0;
+    const double share = is_mixed ? outline(canvas, frame, slice, columns, rows, FAINT) : 0;
     if (share > 0 && share < MOST_OUTLINE) {
         outline(canvas, frame, slice, columns, rows, 1);
     }
@@ -145,8 +161,9 @@ void heat_plot_bar(HeatCanvas *canvas, HeatRectangle frame, const HeatTicks *iso
     heat_palette_fill(palette);
     for (int y = 0; y < frame.height; y++) {
         const HeatRectangle row = {frame.left, frame.top + frame.height - 1 - y, frame.width, 1};
-        paint(canvas, row, palette, (Shade){(y + 0.5) / frame.height, 1.0 / frame.height},
-              isotherms);
+        heat_canvas_fill(
+            canvas, row,
+            colour_of(palette, (Shade){(y + 0.5) / frame.height, 1.0 / frame.height}, isotherms));
     }
 }
 

@@ -129,9 +129,24 @@ HEAT_POINT(round_table, HeatRoundArgs, HEAT_ROUND_TABLE_ARRAYS)
     rounded[i] = (float)(args.factor * table[i]);
 }
 
+typedef struct {
+    HeatLayout layout;
+    double value;
+    int64_t materials;
+} HeatFillBodyArgs;
+
+/* Gives the value to the cells that are solved, and 0 to the others. */
+#define HEAT_FILL_BODY_ARRAYS(IN, OUT) IN(uint8_t, kinds) OUT(double, to)
+HEAT_POINT(fill_body, HeatFillBodyArgs, HEAT_FILL_BODY_ARRAYS)
+{
+    const int64_t at = heat_layout_at(args.layout, i, j, k);
+    to[at] = kinds[at] < args.materials ? args.value : 0;
+}
+
 // clang-format off
 #define HEAT_ASSEMBLY_KERNELS(X)                     \
     X(assemble,    HeatAssemblyArgs, 1, 0, HEAT_SUM) \
+    X(fill_body,   HeatFillBodyArgs, 4, 0, HEAT_SUM) \
     X(round_table, HeatRoundArgs,    1, 0, HEAT_SUM)
 // clang-format on
 

@@ -14,18 +14,20 @@ typedef struct {
     uint8_t *cells; /* dense over that, as in flood.h; for free() */
 } Component;
 
+static bool all_conduct(const HeatCase *problem)
+{
+    for (int n = 0; n < problem->material_count * problem->grid.dims; n++) {
+        if (heat_kind_conductivity(problem, n / problem->grid.dims, n % problem->grid.dims) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool heat_body_may_fall_apart(const HeatOperator *op)
 {
     const HeatCase *problem = op->domain->as_given->problem;
-    if (!op->kinds.handle) {
-        return false;
-    }
-    for (int n = 0; n < problem->material_count * problem->grid.dims; n++) {
-        if (heat_kind_conductivity(problem, n / problem->grid.dims, n % problem->grid.dims) == 0) {
-            return true;
-        }
-    }
-    return problem->surrounding_count > 0;
+    return op->kinds.handle && (!all_conduct(problem) || problem->surrounding_count > 0);
 }
 
 static int64_t offset_of_surface_cell(const HeatSurface *surface, const Component *component,
@@ -158,6 +160,21 @@ static void refuse_trapped_power(const HeatOperator *op, const Component *compon
     free(watts);
 }
 
+/* Where only anchors cut the body, each of its parts touches one, or it is whole. Collective. */
+static bool is_plainly_anchored(const HeatOperator *op)
+{
+    const HeatCase *problem = op->domain->as_given->problem;
+    bool is_cut_by_anchors = all_conduct(problem);
+    for (int n = 0; n < problem->surrounding_count; n++) {
+        is_cut_by_anchors &= heat_boundary_is_anchor(&problem->surroundings[n]);
+    }
+    bool here = false;
+    for (int64_t n = 0; is_cut_by_anchors && n < op->surface.cell_count && !here; n++) {
+        here = touches(&op->surface, n, ANCHORS);
+    }
+    return is_cut_by_anchors && heat_comm_any(op->domain->comm, here);
+}
+
 HeatStatus heat_require_steady_state(HeatOperator *op, HeatError *error)
 {
     const HeatCase *problem = op->domain->as_given->problem;
@@ -166,7 +183,7 @@ HeatStatus heat_require_steady_state(HeatOperator *op, HeatError *error)
         const HeatWall *wall = heat_case_boundary(problem, boundary);
         is_heated |= heat_boundary_is_open(wall) && !heat_boundary_is_anchor(wall);
     }
-    if (!is_heated || !heat_body_may_fall_apart(op)) {
+    if (!is_heated || !heat_body_may_fall_apart(op) || is_plainly_anchored(op)) {
         return HEAT_OK;
     }
     Component component = {0};

@@ -217,10 +217,13 @@ HeatStatus heat_field_initialise(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds,
     open_initial(&initial, error);
     if (problem->initial_file.path) {
         heat_volume_read(domain->comm, initial.file, heat_domain_solved_boxes(domain), sink, error);
-    } else if (initial.regions_differ || initial.everywhere.uses ||
-               problem->surrounding_count > 0) {
+    } else if (initial.regions_differ || initial.everywhere.uses) {
         heat_stream_copy(domain->solved, sizeof(double), (HeatSource){sample_initial, &initial},
                          sink, error);
+    } else if (error->status == HEAT_OK && problem->surrounding_count > 0) {
+        const HeatFillBodyArgs args = {domain->block.layout, initial.everywhere.value,
+                                       problem->material_count};
+        HEAT_LAUNCH(domain->device, fill_body, &args, domain->solved, .kinds = kinds, .to = field);
     } else if (error->status == HEAT_OK) {
         const HeatFillArgs args = {domain->block.layout, initial.everywhere.value};
         HEAT_LAUNCH(domain->device, fill, &args, domain->solved, .to = field);

@@ -2,8 +2,6 @@
 
 #include "offload/kernels/kernel.h"
 
-#include <stdlib.h>
-
 /* ---- From a formula, which may say no more than inside or outside ---- */
 
 enum {
@@ -85,8 +83,8 @@ double heat_slant_of_formula(const HeatGrid *grid, HeatFormula *where, const int
     return 1 / sqrt(squares);
 }
 
-/* ---- From voxels: the vector areas of the faces around, under a tent (Flin et al., IEEE Trans.
- * Image Process. 14, 2005, weigh faces by such a normal) ---- */
+/* ---- From voxels: the sum of the vector areas of the faces around, under a parabolic window ----
+ */
 
 static const double LEAST_SLANT = 1e-3; /* where the faces around cancel, this one still conducts */
 
@@ -101,25 +99,27 @@ static int count_faces(const Window *window, int across)
 {
     const int high = *window->high;
     const int low = window->high[-window->strides[window->axis]];
-    int tents[3][2 * HEAT_NORMAL_REACH + 1];
+    int weights[3][2 * HEAT_NORMAL_REACH + 1];
+    HeatBox around;
     for (int axis = 0; axis < 3; axis++) {
-        for (int n = -HEAT_NORMAL_REACH; n <= HEAT_NORMAL_REACH; n++) {
-            const int halves = 2 * n - (axis == across) + (axis == window->axis);
-            tents[axis][n + HEAT_NORMAL_REACH] = 2 * HEAT_NORMAL_REACH - abs(halves);
+        const int shift = (axis == window->axis) - (axis == across); /* in half voxels */
+        around.lo[axis] = shift <= 0;
+        around.hi[axis] = 2 * HEAT_NORMAL_REACH + (shift < 0);
+        for (int n = 0; n <= 2 * HEAT_NORMAL_REACH; n++) {
+            const int halves = 2 * (n - HEAT_NORMAL_REACH) + shift;
+            weights[axis][n] = 4 * HEAT_NORMAL_REACH * HEAT_NORMAL_REACH - halves * halves;
         }
     }
+    const int64_t *strides = window->strides;
     int sum = 0;
-    const HeatBox around = heat_box_grow(heat_box_of_cell(0, 0, 0), 3, HEAT_NORMAL_REACH);
     HEAT_FOR_CELLS (around, i, j, k) {
-        const int x = tents[0][i + HEAT_NORMAL_REACH];
-        const int y = tents[1][j + HEAT_NORMAL_REACH];
-        const int z = tents[2][k + HEAT_NORMAL_REACH];
-        if (x > 0 && y > 0 && z > 0) {
-            const uint8_t *above = window->high + i * window->strides[0] + j * window->strides[1] +
-                                   k * window->strides[2];
-            const int below = above[-window->strides[across]];
-            sum +=
-                x * y * z * ((*above == high && below == low) - (*above == low && below == high));
+        const uint8_t *above = window->high + (i - HEAT_NORMAL_REACH) * strides[0] +
+                               (j - HEAT_NORMAL_REACH) * strides[1] +
+                               (k - HEAT_NORMAL_REACH) * strides[2];
+        const int below = above[-strides[across]];
+        if (*above != below) {
+            const int sign = (*above == high && below == low) - (*above == low && below == high);
+            sum += sign * weights[0][i] * weights[1][j] * weights[2][k];
         }
     }
     return sum;

@@ -11,7 +11,7 @@ double heat_slant_of_formula(const HeatGrid *grid, HeatFormula *where, const int
                              int axis);
 
 enum {
-    HEAT_NORMAL_REACH = 3 /* voxels */
+    HEAT_NORMAL_REACH = 4 /* voxels */
 };
 
 /* Of the surface between the face's two kinds. `kinds` is a dense array of `box`, which reaches so

@@ -1,6 +1,8 @@
 /* Smooth surfaces. The faces of cells overstate a slanted surface, however small they are. But
  * those across an axis e add up to its shadow along e. So if each counts |n·e| times, where n is
- * the surface's normal, all together add up to its true area. That factor is the face's slant. */
+ * the surface's normal, all together add up to its true area. That factor is the face's slant
+ * (Coeurjolly, Flin, Teytaud and Tougne, Multigrid convergence and surface area estimation, 2003).
+ */
 #ifndef HEAT_SLANTS_H
 #define HEAT_SLANTS_H
 

@@ -93,22 +93,6 @@ double heat_stored_measure_step(const HeatOperator *op, HeatWeights weights,
     return heat_operator_peek(op, to, from, op->domain->solved, INFINITY).largest;
 }
 
-void heat_stored_rates(const HeatOperator *op, HEAT_ARRAY(double) field, double rates[2])
-{
-    double inside[3];
-    double on_surface[3];
-    const HeatRatesArgs args = {heat_operator_args(op), INFINITY};
-    HEAT_REDUCE(op->domain->device, inside, material_rates, &args, op->domain->solved,
-                HEAT_CONDUCTION_OF(op, field));
-    HEAT_REDUCE(op->domain->device, on_surface, surface_rates, &args,
-                heat_surface_box(&op->surface), HEAT_CONDUCTION_OF(op, field),
-                HEAT_SURFACE_OF(&op->surface));
-    for (int n = 0; n < 2; n++) {
-        rates[n] = heat_max_or_nan(heat_max_or_nan(inside[n], on_surface[n]), 0);
-    }
-    heat_comm_max(op->domain->comm, rates, 2);
-}
-
 double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int boundary)
 {
     HeatMaterialArgs args = heat_operator_args(op);

@@ -35,7 +35,8 @@ double heat_stored_measure_step(const HeatOperator *op, HeatWeights weights,
                                 HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
 void heat_stored_peek(const HeatOperator *op, HEAT_ARRAY(double) field, HEAT_ARRAY(double) before,
                       HeatBox box, double level, double tallies[3]);
-void heat_stored_rates(const HeatOperator *op, HEAT_ARRAY(double) field, double rates[2]);
+void heat_stored_rates(const HeatOperator *op, HEAT_ARRAY(double) field,
+                       double rates[2]); /* limit.c */
 double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int boundary);
 void heat_stored_surface_range(const HeatOperator *op, HEAT_ARRAY(double) field, double range[2]);
 

@@ -4,6 +4,7 @@
 #define HEAT_STEPPER_H
 
 #include "operator/passes.h"
+#include "operator/replay.h"
 #include "solver/solver.h"
 
 /* It starts as its first two members, and zeros. */
@@ -11,10 +12,7 @@ typedef struct {
     HeatSolverContext *solver;
     HeatWeights weights;
     bool has_warned; /* of steps that are taken in parts */
-    struct {
-        void *launches;
-        void *from; /* the handle of the field that they start from */
-    } recordings[2];
+    HeatReplay replay;
 } HeatStepper;
 
 void heat_stepper_destroy(HeatStepper *stepper);

@@ -37,11 +37,13 @@ class RadiatingBody(Reference):
 
     def add_surface(self, matrix, name, wall, cell, axis, step):
         if wall != "insulated":
-            inner = 2 * self.conductivity[cell, axis] / self.spacing[axis]
+            inner = 2 * self.conductivity[cell, axis] / self.widths[axis, cell]
             h = 1e30 if "temperature" in wall else wall.get("convection", 0)
             outside = wall.get("temperature", wall.get("ambient", 0))
             law = h, SIGMA * wall.get("radiation", 0), float(outside), wall.get("flux", 0)
-            self.rows.append((name, cell, self.volume / self.spacing[axis], inner, *law))
+            self.rows.append(
+                (name, cell, self.volumes[cell] / self.widths[axis, cell], inner, *law)
+            )
 
     def exchange(self, values):
         """Each face's watts into its cell, and their slope."""

@@ -75,3 +75,18 @@ def body_case(seed, varies=True, heated=True):
             {"power": 30, "box": box(rng, size)},
         ]
     return case
+
+
+def jointed_case(seed, varies=True, graded=True):
+    """A body with a contact, on cells of which one may be 20 times as wide as the next."""
+    rng = np.random.default_rng([seed, 1])
+    case = body_case(seed, varies)
+    case["contacts"] = [{"between": ["b", "a"], "resistance": float(10 ** rng.uniform(-2, 0))}]
+    if not varies:
+        del case["regions"][1]  # a part that the pore cuts off could have no steady state
+    grid = case["grid"]
+    if graded:
+        for axis, cells, size in zip("xyz", grid.pop("cells"), grid.pop("size"), strict=False):
+            ends = np.cumsum(20 ** rng.random(cells))
+            grid[axis] = {"faces": [0, *(size * ends / ends[-1]).tolist()]}
+    return case

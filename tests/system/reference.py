@@ -30,25 +30,31 @@ def supply(formula, at, t, step):
     return (WEIGHTS / 2 * values * (1 + 3 * NODES * (2 * share - 1))).sum()
 
 
+def faces_of(grid):
+    """Along each axis. A graded grid lists them."""
+    if "x" in grid:
+        return [np.array(grid[axis]["faces"]) for axis in "xyz" if axis in grid]
+    cells = grid["cells"]
+    axes = zip(cells, grid.get("size", cells), grid.get("origin", [0] * len(cells)), strict=True)
+    return [origin + np.linspace(0, size, count + 1) for count, size, origin in axes]
+
+
 class Reference:
     """C dT/dt = b(t) - A T, over all cells. Rows of surroundings are empty."""
 
     def __init__(self, case):
         self.case = case
         grid = case["grid"]
-        self.dims = len(grid["cells"])
-        missing = 3 - self.dims
-        self.shape = (*grid["cells"], *[1] * missing)
-        size = grid.get("size", grid["cells"])
-        self.spacing = np.array([*np.divide(size, grid["cells"]), *[1.0] * missing])
-        self.volume = self.spacing.prod()
-        origin = [*grid.get("origin", [0] * self.dims), *[-0.5] * missing]
-        self.centres = np.array(
-            [
-                origin[a] + (np.indices(self.shape)[a].ravel() + 0.5) * self.spacing[a]
-                for a in range(3)
-            ]
+        faces = faces_of(grid)
+        self.dims = len(faces)
+        faces += [np.array([-0.5, 0.5])] * (3 - self.dims)
+        self.shape = tuple(len(along) - 1 for along in faces)
+        indices = [index.ravel() for index in np.indices(self.shape)]
+        self.widths = np.array([np.diff(f)[i] for f, i in zip(faces, indices, strict=True)])
+        self.centres = (
+            np.array([f[i] for f, i in zip(faces, indices, strict=True)]) + self.widths / 2
         )
+        self.volumes = self.widths.prod(axis=0)
         self.paint()
         self.assemble()
 
@@ -62,7 +68,7 @@ class Reference:
         """Of each cell's volume, in a source's box."""
         assert "where" not in source
         shares = 1.0 * self.solved
-        sides = zip(self.centres, self.spacing, source.get("box", []), strict=False)
+        sides = zip(self.centres, self.widths, source.get("box", []), strict=False)
         for centre, width, (lo, hi) in sides:
             low, high = (np.clip((edge - centre) / width, -0.5, 0.5) for edge in (lo, hi))
             shares *= high - low
@@ -85,12 +91,19 @@ class Reference:
             cells = self.names == name
             self.conductivity[cells, : self.dims] = material.get("conductivity", 1)
             heat = material.get("density", 1) * material.get("specific_heat", 1)
-            self.capacity[cells] = heat * self.volume
+            self.capacity[cells] = heat * self.volumes[cells]
 
-    def face_conductivity(self, a, b):
-        if a == 0 or b == 0:
+    def face_conductance(self, cells, axis):
+        k, halves = self.conductivity[cells, axis], self.widths[axis, cells] / 2
+        if not k.all():
             return 0
-        return (a + b) / 2 if self.case.get("face_mean") == "arithmetic" else 2 * a * b / (a + b)
+        resistance = (
+            halves / (k.mean() if self.case.get("face_mean") == "arithmetic" else k)
+        ).sum()
+        for contact in self.case.get("contacts", []):
+            if set(contact["between"]) == set(self.names[cells]):
+                resistance += contact.get("resistance") or 1 / contact["conductance"]
+        return self.volumes[cells[0]] / self.widths[axis, cells[0]] / resistance
 
     def assemble(self):
         walls = self.case.get("walls", {})
@@ -113,20 +126,19 @@ class Reference:
                         matrix, name, self.case["surroundings"][name], cell, axis, step
                     )
                     continue
-                k = self.face_conductivity(*self.conductivity[[cell, other], axis])
-                conductance = k * self.volume / self.spacing[axis] ** 2
+                conductance = self.face_conductance([cell, other], axis)
                 self.conductance_sum[cell] += conductance
                 matrix[cell, cell] += conductance
                 matrix[cell, other] -= conductance
         self.matrix = matrix.tocsr()
 
     def add_surface(self, matrix, name, wall, cell, axis, step):
-        inner = 2 * self.conductivity[cell, axis] / self.spacing[axis]
+        inner = 2 * self.conductivity[cell, axis] / self.widths[axis, cell]
         if wall == "insulated" or inner == 0:
             return
-        area = self.volume / self.spacing[axis]
+        area = self.volumes[cell] / self.widths[axis, cell]
         place = self.centres[:, cell].copy()
-        place[axis] += step * self.spacing[axis] / 2
+        place[axis] += step * self.widths[axis, cell] / 2
         if "temperature" in wall:
             face = (wall["temperature"], area * inner, 0, 0)
         else:
@@ -145,11 +157,11 @@ class Reference:
     def power(self, t=0.0, step=None):
         watts = np.zeros(len(self.names))
         for source in self.case.get("sources", []):
-            inside = self.shares(source)
+            inside = self.shares(source) * self.volumes
             if "power" in source:
                 each = source["power"] / inside.sum()
             else:
-                each = evaluate(source["power_density"], self.centres) * self.volume
+                each = evaluate(source["power_density"], self.centres)
             watts += inside * each * supply(source.get("scale", 1), (0, 0, 0), t, step)
         return watts
 

@@ -28,7 +28,7 @@ def test_explicit_agrees_with_an_independent_solver_and_conserves_energy(heat, s
         assert summary["heat_flow"][name] == pytest.approx(flow, abs=1e-8)
     for name, material in summary["materials"].items():
         cells = expected.T.ravel()[reference.names == name]
-        assert material["volume"] == pytest.approx(len(cells) * reference.volume)
+        assert material["volume"] == pytest.approx(reference.volumes[reference.names == name].sum())
         assert material["mean_temperature"] == (pytest.approx(cells.mean()) if len(cells) else None)
 
     energy = summary["energy"]

@@ -3,6 +3,9 @@
 import h5py
 import numpy as np
 import pytest
+from random_cases import jointed_case
+from reference import Reference
+from test_implicit import assert_energy_balances, direct_steps
 
 # Code_Aster's TTLP100: two plates with a conductance between them.
 FLUX = 200 / (2 * 0.495 / 40 + 1 / 80)
@@ -53,3 +56,45 @@ def test_a_sleeve_on_a_pipe_adds_its_contact_by_the_area_there(heat):
 )
 def test_a_bad_contact_is_refused(heat, contacts, words):
     assert words in heat(PLATES | {"grid": EQUAL, "contacts": contacts}, status=2).stderr
+
+
+# Seeds take 1D, 2D and 3D in turn. Equal cells take the tabulated format.
+BODIES = pytest.mark.parametrize(
+    ("seed", "graded", "ranks"),
+    [(1, True, 2), (2, True, 1), (4, False, 1)]
+    + [pytest.param(n, n < 11, 1 + n % 4, marks=pytest.mark.slow) for n in (3, 5, 7, 11)],
+)
+
+
+@BODIES
+def test_multigrid_agrees_with_a_direct_solve(heat, seed, graded, ranks):
+    case = jointed_case(seed, False, graded)
+    reference = Reference(case)
+    run = heat(case | {"output": {"image": False}}, ranks=ranks)
+    np.testing.assert_allclose(run.temperature, reference.steady(), rtol=0, atol=1e-6)
+    for name, flow in reference.heat_flows(reference.steady()).items():
+        assert run.summary["heat_flow"][name] == pytest.approx(flow, abs=1e-4)
+
+
+@BODIES
+def test_implicit_agrees_with_direct_solves(heat, seed, graded, ranks):
+    case, order = jointed_case(seed, True, graded), 1 + seed % 2
+    solve = {"method": "implicit", "order": order, "time_step": 1e-3, "end_time": 2.5e-3}
+    if order == 2:  # a jump between tiny cells would make it fall back to first order
+        case["initial"] = case["regions"][0]["initial"] = 50
+    run = heat(case | {"solve": solve, "output": {"image": False}}, ranks=ranks)
+    expected = direct_steps(Reference(case), order, [1e-3, 1e-3, 5e-4])
+    np.testing.assert_allclose(run.temperature, expected, rtol=0, atol=1e-6)
+    assert_energy_balances(run.summary)
+
+
+@BODIES
+@pytest.mark.parametrize("method", ["explicit", "jacobi"])
+def test_sweeps_agree_with_an_independent_solver_on_any_split(heat, method, seed, graded, ranks):
+    case = jointed_case(seed, method == "explicit", graded)
+    case |= {"solve": {"method": method, "steps": 12}, "output": {"image": False}}
+    reference, run = Reference(case), heat(case)
+    time_step = reference.default_time_step()
+    expected = reference.jacobi(12) if method == "jacobi" else reference.explicit(12, time_step)
+    np.testing.assert_allclose(run.temperature, expected, rtol=0, atol=1e-10)
+    assert ranks == 1 or heat(case, ranks=ranks).checksum == run.checksum

@@ -41,4 +41,4 @@ def test_a_solver_names_no_kernel_device_or_format(words):
         return {file.name for file in files if re.search(words, file.read_text())}
 
     assert users("operator"), "these words are out of date"
-    assert users("solver") <= {"stepper.c"}  # which records its passes
+    assert not users("solver")

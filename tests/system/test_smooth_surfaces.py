@@ -79,7 +79,7 @@ def test_an_image_is_smooth_only_if_asked(heat):
         for keys in ({}, {"surfaces": "smooth"}, {"surfaces": "smooth", "refine": 2})
     )
     assert steps == pytest.approx(1.5, rel=0.01)
-    assert smooth == pytest.approx(1, rel=0.04)
+    assert smooth == pytest.approx(1, rel=0.01)
     assert refined == pytest.approx(smooth, rel=1e-12)
 
 

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Of a cell's least width. Only so near a corner does a face see both of its sides. */
-static const double RADIUS = 0x1p-9;
+static const double RADIUS = 0x1p-6;
 
 typedef struct {
     const HeatGrid *grid;
@@ -38,7 +38,7 @@ static bool is_high(const Crossing *crossing, double along, int tangent, double 
 static void find_edge(Crossing *crossing, double low)
 {
     double high = 0;
-    const double precision = crossing->radius / (4 << TANGENT_BITS);
+    const double precision = crossing->radius / (2 << TANGENT_BITS);
     for (int n = 0; n < MOST_BISECTIONS && high - low > precision; n++) {
         const double middle = (low + high) / 2;
         *(is_high(crossing, middle, 0, 0) ? &high : &low) = middle;
@@ -46,19 +46,36 @@ static void find_edge(Crossing *crossing, double low)
     crossing->at[crossing->axis] += (low + high) / 2;
 }
 
-/* How steeply the edge leaves the face's plane towards one side of a tangent axis. Half a diamond
- * around the crossing leads from the low side to the high one, and bisection finds where. */
-static double find_slope(const Crossing *crossing, int tangent, int sign)
+/* Half a diamond around the crossing, on one side of it along a tangent axis, leads from the low
+ * side at -1 to the high one at 1. */
+static bool is_high_on_diamond(const Crossing *crossing, int tangent, int sign, double place)
 {
     const double radius = crossing->radius;
-    double along = 0;
-    double step = 0.5;
-    for (int n = 0; n < TANGENT_BITS; n++) {
-        const double across = sign * (1 - fabs(along));
-        along += is_high(crossing, radius * along, tangent, radius * across) ? -step : step;
-        step /= 2;
+    return is_high(crossing, radius * place, tangent, radius * sign * (1 - fabs(place)));
+}
+
+/* Where the edge cuts that, to within 2^-TANGENT_BITS. */
+static double find_cut(const Crossing *crossing, int tangent, int sign)
+{
+    double place = 0;
+    for (int n = 1; n <= TANGENT_BITS; n++) {
+        place += (is_high_on_diamond(crossing, tangent, sign, place) ? -1.0 : 1.0) / (1 << n);
     }
-    return fabs(along) < 4 * step ? 0 : fabs(along) / (1 - fabs(along));
+    return place;
+}
+
+/* How steeply the edge leaves the face's plane along a tangent axis. It mostly goes straight on. On
+ * a corner it does not, and the flatter side is the one that the face belongs to. */
+static double find_slope(const Crossing *crossing, int tangent)
+{
+    const double slack = 1.0 / (1 << TANGENT_BITS);
+    const double cut = find_cut(crossing, tangent, 1);
+    const bool is_settled =
+        fabs(cut) == slack || (is_high_on_diamond(crossing, tangent, -1, slack - cut) &&
+                               !is_high_on_diamond(crossing, tangent, -1, -slack - cut));
+    const double rise =
+        is_settled ? fabs(cut) : fmin(fabs(cut), fabs(find_cut(crossing, tangent, -1)));
+    return rise == slack ? 0 : rise / (1 - rise);
 }
 
 double heat_slant_of_formula(const HeatGrid *grid, HeatFormula *where, const int64_t cell[3],
@@ -73,11 +90,9 @@ double heat_slant_of_formula(const HeatGrid *grid, HeatFormula *where, const int
     find_edge(&crossing,
               heat_grid_coordinate(grid, axis, (double)cell[axis] - 1) - crossing.at[axis]);
 
-    /* On a corner the two sides differ, and the flatter is the one that the face belongs to. */
     double squares = 1;
     for (int tangent = 0; tangent < grid->dims; tangent++) {
-        double slope = tangent == axis ? 0 : find_slope(&crossing, tangent, 1);
-        slope = slope > 0 ? fmin(slope, find_slope(&crossing, tangent, -1)) : 0;
+        const double slope = tangent == axis ? 0 : find_slope(&crossing, tangent);
         squares += slope * slope;
     }
     return 1 / sqrt(squares);

@@ -28,6 +28,7 @@ def stored(run):
         (BOX, 1),
         (("--set", "surroundings.air={temperature: sin(t)}"), 1),
         ((*BOX, "--set", "grid.coordinates=cylindrical"), 2),
+        ((*BOX, "--set", "surroundings.air.convection=5 + t"), 2),
         ((*BOX, "--set", "surroundings.air.ambient={table: [[0, 0], [1, 1]]}"), 2),
     ],
 )

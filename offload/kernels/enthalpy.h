@@ -226,6 +226,22 @@ HEAT_POINT(enthalpy_tangent, HeatEnthalpyArgs, HEAT_ENTHALPY_TANGENT_ARRAYS)
     tally[1] = mass * capacity;
 }
 
+/* Tally: what an error z of the unknown means for the temperature, now or once the heat that it
+ * stands for has come out of a melt. */
+#define HEAT_ENTHALPY_ERROR_ARRAYS(IN, OUT)                                                \
+    IN(double, field) HEAT_SUBSTANCE_ARRAYS(IN, OUT) IN(double, typical) IN(double, table) \
+    IN(float, z)
+HEAT_POINT(enthalpy_error, HeatEnthalpyArgs, HEAT_ENTHALPY_ERROR_ARRAYS)
+{
+    const HeatMaterialArgs body = args.equation.body;
+    const int64_t at = heat_layout_at(body.layout, i, j, k);
+    if (kinds[at] < body.materials) {
+        const double slope = heat_unknown_slope(args, pieces, substances + kinds[at], field[at]);
+        tally[0] = fabs((double)z[at]) *
+                   fmax(1 / slope, table[body.capacities + at] / typical[body.capacities + at]);
+    }
+}
+
 /* A Newton step foretells both the unknown and the enthalpy. Each cell follows whichever changes
  * its temperature less: so it neither jumps over its latent heat, nor shoots out of it. */
 #define HEAT_ENTHALPY_WALK_ARRAYS(IN, OUT) \
@@ -286,6 +302,7 @@ HEAT_POINT(enthalpy_total, HeatEnthalpyTotalArgs, HEAT_ENTHALPY_TOTAL_ARRAYS)
     X(enthalpy_step,    HeatMaterialArgs,      1, 0, HEAT_SUM) \
     X(enthalpy_sum,     HeatEnthalpySumArgs,   1, 0, HEAT_SUM) \
     X(enthalpy_tangent, HeatEnthalpyArgs,      1, 4, HEAT_SUM) \
+    X(enthalpy_error,   HeatEnthalpyArgs,      1, 1, HEAT_MAX) \
     X(enthalpy_walk,    HeatEnthalpyArgs,      1, 0, HEAT_SUM) \
     X(enthalpy_total,   HeatEnthalpyTotalArgs, 1, 2, HEAT_SUM)
 // clang-format on

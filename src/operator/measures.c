@@ -30,6 +30,16 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
                       .linearised_at = tangent->linearised_at);
 }
 
+void heat_measure_enthalpy_error(HeatTangent *tangent, HEAT_ARRAY(float) z, double *largest)
+{
+    const HeatOperator *op = tangent->op;
+    const HeatEnthalpyArgs args = {.equation = tangent->args,
+                                   .is_kirchhoff = tangent->is_kirchhoff};
+    HEAT_REDUCE_LATER(&tangent->reduction, largest, enthalpy_error, &args, op->domain->solved,
+                      HEAT_SUBSTANCES_OF(op), .field = tangent->field,
+                      .typical = op->substances.typical, .table = op->table, .z = z);
+}
+
 static HeatSdirkArgs sdirk_args(HeatSdirkStep step)
 {
     const HeatCase *problem = step.tangent->op->domain->problem;

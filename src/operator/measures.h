@@ -20,6 +20,10 @@ typedef struct {
 void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvin,
                          HeatStopMeasures *measures);
 
+/* The largest |z| in kelvin of temperature or of enthalpy, where materials follow the temperature.
+ */
+void heat_measure_enthalpy_error(HeatTangent *tangent, HEAT_ARRAY(float) z, double *largest);
+
 /* ---- For a step of SDIRK2 from the field `old`: see kernels/sdirk.h ---- */
 
 typedef struct {

@@ -19,8 +19,12 @@ double heat_step_error(HeatNewton *newton, double length, double gamma,
     heat_vector_copy(equation->domain, scratch, tangent->residual);
     heat_cg_start(&newton->cg, norm, &newton->stop);
 
+    double largest = newton->stop.measures.extremes.error;
+    if (tangent->follows) {
+        heat_measure_enthalpy_error(tangent, newton->cg.z, &largest);
+        heat_reduction_finish(&tangent->reduction);
+    }
     /* A V-cycle falls short on smooth errors, and CG's first step tells by how much. */
-    const HeatStopMeasures *measures = &newton->stop.measures;
-    const double shortfall = fmax(newton->cg.alpha / measures->kelvin, 1);
-    return shortfall * measures->kelvin * measures->extremes.error / (1 - gamma);
+    const double unit = fmax(newton->cg.alpha, tangent->args.per_unit / newton->cg.scale);
+    return unit * largest / (1 - gamma);
 }

@@ -12,15 +12,6 @@ enum {
     RUN_CELLS = 128
 };
 
-int heat_case_block_count(const HeatCase *problem)
-{
-    int count = 0;
-    for (int n = 0; n < problem->source_count; n++) {
-        count += problem->sources[n].floorplan ? problem->sources[n].floorplan->block_count : 0;
-    }
-    return count;
-}
-
 /* ---- Set-up ---- */
 
 /* One floorplan on this rank. */

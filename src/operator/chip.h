@@ -20,8 +20,6 @@ typedef struct {
     double *host_results;
 } HeatChips;
 
-int heat_case_block_count(const HeatCase *problem);
-
 /* Adds the blocks' cells to `list`. Their channels follow those of the sources. Collective. Destroy
  * it even after a failure. */
 HeatStatus heat_chips_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, HeatChips *chips,

@@ -88,6 +88,23 @@ static void add_row(HeatColumns *table, const char **group, const char *name, do
     *group = "";
 }
 
+static void add_hottest_block(const HeatReport *report, HeatColumns *table)
+{
+    const double *max =
+        report->blocks ? report->blocks + heat_case_block_count(report->problem) : NULL;
+    const char *name = NULL;
+    double hottest = -INFINITY;
+    HEAT_FOR_BLOCKS (report->problem, block) {
+        if (max && *max++ > hottest) {
+            hottest = max[-1];
+            name = block->name;
+        }
+    }
+    if (name) {
+        add_row(table, &(const char *){"hottest block"}, name, hottest, "");
+    }
+}
+
 static void add_temperatures(const HeatReport *report, HeatColumns *table)
 {
     const HeatCase *problem = report->problem;
@@ -133,6 +150,7 @@ static void add_temperatures(const HeatReport *report, HeatColumns *table)
         const HeatMonitor *monitor = &problem->monitors[n];
         add_row(table, &group, monitor->name, report->monitors[n], units[monitor->type]);
     }
+    add_hottest_block(report, table);
 }
 
 static void add_tensor(const HeatCase *problem, const HeatDiagnostics *diagnostics,

@@ -20,6 +20,7 @@ typedef struct {
     /* Known at the end. A run that failed may leave the first three NULL. */
     const HeatDiagnostics *diagnostics;
     const double *probes, *monitors; /* one for each of the case's */
+    const double *blocks;            /* as from heat_sim_read_blocks */
     HeatTimes times;
     const char *stopped_by;   /* "the wall time", "a signal": why a state is still HEAT_RUNNING */
     bool wall_time_too_short; /* it stopped the run, and had left hardly any time for steps */

@@ -1,5 +1,6 @@
 #include "report/storage.h"
 
+#include "base/floorplan.h"
 #include "io/state/state_file.h"
 #include "operator/kinds.h"
 #include "operator/ledger.h"
@@ -73,7 +74,10 @@ HeatStorage heat_storage_forecast(const HeatCase *problem, HeatCheckpointPolicy 
         storage.frames = 1 + heat_timetable_count(&output->due[HEAT_FRAMES], steps, end_time);
     }
     const double rows = 1 + heat_timetable_count(&output->due[HEAT_HISTORY], steps, end_time);
-    const double numbers = fmax(rows, 0) * (3 + problem->probe_count + problem->monitor_count) +
+    const double block_rows =
+        heat_timetable_count(&output->due[HEAT_BLOCK_HISTORY], steps, end_time);
+    const double numbers = fmax(block_rows, 0) * (2 + heat_case_block_count(problem)) +
+                           fmax(rows, 0) * (3 + problem->probe_count + problem->monitor_count) +
                            output->csv * (double)heat_box_count(heat_grid_box(&problem->grid));
     const double at_the_end =
         fmin(storage.checkpoints, policy.kept) * storage.checkpoint_bytes + storage.result_bytes;

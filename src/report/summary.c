@@ -120,6 +120,24 @@ static void add_temperatures(const HeatReport *report, HeatJson *json)
     }
 }
 
+static void add_blocks(const HeatReport *report, HeatJson *json)
+{
+    const int count = heat_case_block_count(report->problem);
+    const double *means = report->blocks;
+    if (count == 0 || !means) {
+        return;
+    }
+    heat_json_open_object(json, "blocks", HEAT_JSON_BLOCK);
+    HEAT_FOR_BLOCKS (report->problem, block) {
+        heat_json_open_object(json, block->name, HEAT_JSON_LINE);
+        heat_json_number(json, "mean", means[0]);
+        heat_json_number(json, "max", means[count]);
+        heat_json_close_object(json);
+        means++;
+    }
+    heat_json_close_object(json);
+}
+
 static void add_by_boundary(const HeatCase *problem, const char *key, const double *values,
                             HeatJson *json)
 {
@@ -295,6 +313,7 @@ void heat_report_summary(const HeatReport *report, HeatText *text)
     heat_report_case_json(report->problem, &json);
     add_progress(report, &json);
     add_temperatures(report, &json);
+    add_blocks(report, &json);
     if (report->diagnostics) {
         add_heat(report->problem, report->diagnostics, &json);
     }

@@ -33,6 +33,8 @@ static HeatStatus add_answers(HeatSolver *run, HeatDiagnostics *diagnostics, Hea
     HEAT_TRY(heat_sim_diagnose(run->sim, diagnostics, error));
     HEAT_TRY(heat_sim_read(run->sim, run->readings, error));
     heat_diagnostics_add_probes(diagnostics, run->readings, run->problem->probe_count);
+    heat_sim_read_blocks(run->sim, run->block_readings);
+    report->blocks = run->block_readings;
     report->diagnostics = diagnostics;
     report->probes = run->readings;
     report->monitors = run->readings + run->problem->probe_count;

@@ -14,6 +14,7 @@
 #define HEAT_HISTORY_FILE "history.csv"
 #define HEAT_HISTORY_PICTURE_FILE "history.png"
 #define HEAT_SOLIDIFICATION_FILE "solidification.csv"
+#define HEAT_BLOCKS_FILE "blocks.csv"
 #define HEAT_SERIES_FILE "frames.vtkhdf.series"
 #define HEAT_STARTED_FILE ".started"
 #define HEAT_ENDED_FILE ".ended"

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static const double flush_period = 1;
@@ -44,7 +45,10 @@ int64_t heat_records_next(const HeatSolver *run)
 {
     int64_t step = INT64_MAX;
     for (int series = 0; series < HEAT_SERIES_COUNT && has_records(run); series++) {
-        step = heat_least(step, run->records.alarms[series].step);
+        const int64_t due = run->records.alarms[series].step;
+        const bool needs_step_before = series == HEAT_BLOCK_HISTORY && due < INT64_MAX &&
+                                       due - 1 > heat_sim_state(run->sim)->step;
+        step = heat_least(step, due - needs_step_before);
     }
     return step;
 }
@@ -68,6 +72,7 @@ static void flush(HeatSolver *run)
     HeatRecords *records = &run->records;
     HeatError failure = {0};
     heat_journal_flush(&records->history, false, &failure);
+    heat_journal_flush(&records->blocks.journal, false, &failure);
     heat_journal_flush(&records->series, false, &failure);
     heat_journal_flush(&records->solidification, false, &failure);
     if (failure.status != HEAT_OK && !records->has_warned) {
@@ -121,6 +126,8 @@ HeatStatus heat_records_add(HeatSolver *run, HeatError *error)
     if (is_due(run, HEAT_HISTORY) || heat_sim_state(run->sim)->outcome != HEAT_RUNNING) {
         HEAT_TRY(heat_history_add_row(run, error));
     }
+    is_due(run, HEAT_BLOCK_HISTORY); /* for its alarm */
+    heat_blocks_add(run);
     if (is_due(run, HEAT_FRAMES) && run->has_files) {
         write_frame(run);
     }
@@ -167,6 +174,7 @@ HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
                           error);
     }
     HEAT_TRY(heat_history_open(run, error));
+    HEAT_TRY(heat_blocks_open(run, error));
     HEAT_TRY(run->has_files ? open_frames(run, error) : HEAT_OK);
     flush(run);
     run->io_seconds += heat_clock_now() - started;
@@ -176,6 +184,7 @@ HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
 HeatStatus heat_records_sync(HeatSolver *run, HeatError *error)
 {
     heat_journal_flush(&run->records.history, true, error);
+    heat_journal_flush(&run->records.blocks.journal, true, error);
     heat_journal_flush(&run->records.solidification, true, error);
     return heat_journal_flush(&run->records.series, true, error);
 }
@@ -185,6 +194,9 @@ void heat_records_close(HeatSolver *run)
     HeatError ignored = {0};
     heat_journal_flush(&run->records.history, false, &ignored);
     heat_journal_close(&run->records.history);
+    heat_journal_flush(&run->records.blocks.journal, false, &ignored);
+    heat_journal_close(&run->records.blocks.journal);
+    free(run->records.blocks.earlier);
     heat_journal_close(&run->records.series);
     heat_journal_close(&run->records.solidification);
     heat_text_free(&run->records.kept_history);

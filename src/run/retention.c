@@ -400,6 +400,8 @@ HeatStatus heat_retention_take_over(HeatRetention *retention, const HeatSuccessi
     }
     if (directory->found.count > 0 && succession->step >= 0) {
         HEAT_TRY(trim_history(retention, succession, error));
+        HEAT_TRY(
+            trim_by_time(retention, succession, "blocks", succession->blocks_header, 1, error));
         HEAT_TRY(trim_by_time(retention, succession, "solidification", HEAT_SOLIDIFICATION_HEADER,
                               4, error));
         HEAT_TRY(trim_series(retention, succession->step, error));

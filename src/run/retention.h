@@ -39,7 +39,7 @@ typedef struct {
     int64_t repeats_until;     /* up to this step it computes what that run did; or -1 */
     double repeats_until_time; /* the same in seconds; or 0 */
 
-    const char *history_header;
+    const char *history_header, *blocks_header;
     bool has_monitors;
     bool probes_moved; /* so a column of the same name holds something else */
     bool

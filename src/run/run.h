@@ -44,9 +44,18 @@ typedef struct {
 } HeatAlarm;
 
 typedef struct {
+    HeatJournal journal; /* on rank 0 */
+    double next;         /* the time of its next row */
+    double *earlier;     /* the means when they were last read; NULL if there is no blocks.csv */
+    int64_t earlier_step;
+    double earlier_time;
+} HeatBlockRecords;
+
+typedef struct {
     HeatJournal history, series, solidification; /* on rank 0, as the next two are */
     HeatText kept_history;                       /* for heat_solver_history */
     int64_t kept_step;                           /* of its last row */
+    HeatBlockRecords blocks;
     HeatAlarm alarms[HEAT_SERIES_COUNT];
     double flushed_at;
     bool has_warned;
@@ -94,7 +103,8 @@ struct HeatSolver {
     int slowest_rank;
     double setup_seconds, io_seconds;
 
-    double *readings; /* as heat_sim_read gives them */
+    double *readings;       /* as heat_sim_read gives them */
+    double *block_readings; /* and as heat_sim_read_blocks does */
     HeatText summary;
     HeatError failure; /* once a step or the device has failed, nothing more can be done */
 };
@@ -151,6 +161,14 @@ void heat_loop_find_slowest_rank(HeatSolver *run);
 
 /* For status.json. Not collective. */
 HeatRunStatus heat_loop_status(const HeatSolver *run);
+
+/* ---- blocks.c: blocks.csv ---- */
+
+void heat_blocks_header(const HeatCase *problem, HeatText *header);
+
+/* Collective, after the alarms are set. The second adds whatever rows are due. */
+HeatStatus heat_blocks_open(HeatSolver *run, HeatError *error);
+void heat_blocks_add(HeatSolver *run);
 
 /* ---- history.c: history.csv and history.png ---- */
 

@@ -77,6 +77,8 @@ HeatStatus heat_run_prepare(MPI_Comm comm, const HeatOptions *options, bool is_p
     HEAT_TRY(heat_origin_start(run, error));
     const int readings = run->problem->probe_count + run->problem->monitor_count;
     run->readings = heat_allocate((size_t)readings, sizeof *run->readings, error);
+    run->block_readings =
+        heat_allocate(2 * (size_t)heat_case_block_count(run->problem), sizeof(double), error);
     return heat_comm_agree(&run->comm, error);
 }
 
@@ -145,6 +147,7 @@ void heat_solver_destroy(HeatSolver *solver)
     heat_text_free(&solver->summary);
     heat_comm_destroy(&solver->comm);
     free(solver->readings);
+    free(solver->block_readings);
     free(solver);
 }
 

@@ -153,11 +153,15 @@ static HeatStatus take_over(HeatSolver *run, HeatError *error)
         .directory = directory, .warnings = &run->warnings, .keep = options->keep_checkpoints};
     HeatText header = {0};
     heat_history_header(run->problem, &header);
-    const HeatSuccession succession = describe(run, heat_text_get(&header));
+    HeatText blocks = {0};
+    heat_blocks_header(run->problem, &blocks);
+    HeatSuccession succession = describe(run, heat_text_get(&header));
+    succession.blocks_header = heat_text_get(&blocks);
     run->result_step = succession.keeps_result ? succession.step : -1;
     heat_retention_take_over(&run->retention, &succession, error);
     run->origin.entry = NULL;
     heat_text_free(&header);
+    heat_text_free(&blocks);
     HEAT_TRY(error->status);
     return heat_succession_save_manifest(run, HEAT_SOLVER_RUNNING, error);
 }

@@ -388,6 +388,14 @@ HeatBox heat_sim_box(const HeatSim *sim)
     return sim->domain.block.owned;
 }
 
+void heat_sim_read_blocks(HeatSim *sim, double *values)
+{
+    const HeatChips *chips = &sim->op.power.chips;
+    if (chips->count > 0) {
+        heat_chips_measure(chips, sim->solver.field, values, values + chips->count);
+    }
+}
+
 HeatStatus heat_sim_read(HeatSim *sim, double *values, HeatError *error)
 {
     HEAT_TRY(heat_probes_read(&sim->probes, &sim->boundaries, sim->solver.field, sim->state.time,

@@ -5,6 +5,7 @@
 #define HEAT_SIM_H
 
 #include "base/case.h"
+#include "base/floorplan.h"
 #include "base/state.h"
 #include "base/stream.h"
 #include "comm/comm.h"
@@ -121,6 +122,9 @@ HeatBox heat_sim_box(const HeatSim *sim);
 
 /* One value for each of the case's probes, and then for each of its monitors, on every rank. */
 HeatStatus heat_sim_read(HeatSim *sim, double *values, HeatError *error);
+
+/* The mean of each block of the floorplans, and then each one's maximum, on every rank. */
+void heat_sim_read_blocks(HeatSim *sim, double *values);
 
 /* A few passes over the field, on the device. */
 HeatStatus heat_sim_diagnose(HeatSim *sim, HeatDiagnostics *diagnostics, HeatError *error);

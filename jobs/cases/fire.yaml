@@ -12,7 +12,7 @@ materials:
 walls:
   x_max: {convection: 10, radiation: 0.8, ambient: 345*log10(8*t/60 + 1)}
   y_max: {convection: 10, radiation: 0.8, ambient: 345*log10(8*t/60 + 1)}
-solve: {end_time: 10800, time_step: 60}
+solve: {end_time: 10800, time_step: 20}
 probes:
   centre: [0, 0]
   corner: [0.1, 0.1]

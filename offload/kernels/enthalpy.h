@@ -146,6 +146,15 @@ HEAT_POINT(enthalpy_step, HeatMaterialArgs, HEAT_ENTHALPY_STEP_ARRAYS)
     }
 }
 
+/* Stores the liquid fraction that each temperature implies. */
+#define HEAT_KEEP_PHASES_ARRAYS(IN, OUT) HEAT_SUBSTANCE_ARRAYS(IN, OUT) OUT(double, field)
+HEAT_POINT(keep_phases, HeatMaterialArgs, HEAT_KEEP_PHASES_ARRAYS)
+{
+    const int64_t at = heat_layout_at(args.layout, i, j, k);
+    field[at + args.fractions] =
+        heat_phase_load(substances[kinds[at]].point, field, at, args.fractions).liquid;
+}
+
 typedef struct {
     HeatMaterialArgs body;
     double first, second;
@@ -300,6 +309,7 @@ HEAT_POINT(enthalpy_total, HeatEnthalpyTotalArgs, HEAT_ENTHALPY_TOTAL_ARRAYS)
     X(kind_range,       HeatKindRangeArgs,     2, 3, HEAT_MAX) \
     X(least_capacity,   HeatLeastCapacityArgs, 1, 0, HEAT_SUM) \
     X(enthalpy_step,    HeatMaterialArgs,      1, 0, HEAT_SUM) \
+    X(keep_phases,      HeatMaterialArgs,      1, 0, HEAT_SUM) \
     X(enthalpy_sum,     HeatEnthalpySumArgs,   1, 0, HEAT_SUM) \
     X(enthalpy_tangent, HeatEnthalpyArgs,      1, 4, HEAT_SUM) \
     X(enthalpy_error,   HeatEnthalpyArgs,      1, 1, HEAT_MAX) \

@@ -304,7 +304,8 @@ typedef enum {
 static inline bool heat_case_has_extra(const HeatCase *problem, HeatExtraField field)
 {
     return (field == HEAT_EXTRA_PEAK && problem->output.peak) ||
-           (field == HEAT_EXTRA_MELT_TIME && problem->output.solidification);
+           (field == HEAT_EXTRA_MELT_TIME && problem->output.solidification) ||
+           (field == HEAT_EXTRA_LIQUID_FRACTION && heat_case_melts(problem));
 }
 
 /* Boundaries number the six walls from 0, and then the surroundings. */

@@ -183,6 +183,14 @@ void heat_substances_end_step(const HeatOperator *op, HEAT_ARRAY(double) from,
     }
 }
 
+void heat_substances_keep_phases(const HeatOperator *op, HEAT_ARRAY(double) field)
+{
+    if (op->args.fractions) {
+        HEAT_LAUNCH(op->domain->device, keep_phases, &op->args, op->domain->solved,
+                    HEAT_SUBSTANCES_OF(op), .field = field);
+    }
+}
+
 void heat_enthalpy_sum(const HeatOperator *op, HEAT_ARRAY(double) from, double first,
                        HEAT_ARRAY(double) one, double second, HEAT_ARRAY(double) sum)
 {

@@ -56,6 +56,10 @@ HeatStatus heat_substances_prepare_step(HeatOperator *op, HEAT_ARRAY(double) fie
 void heat_substances_end_step(const HeatOperator *op, HEAT_ARRAY(double) from,
                               HEAT_ARRAY(double) to);
 
+/* Before temperatures are set from outside: a cell that is put at its melting point will be as
+ * liquid as it is now. */
+void heat_substances_keep_phases(const HeatOperator *op, HEAT_ARRAY(double) field);
+
 /* In enthalpy, sum = from + first (one - from) + second (sum - from). */
 void heat_enthalpy_sum(const HeatOperator *op, HEAT_ARRAY(double) from, double first,
                        HEAT_ARRAY(double) one, double second, HEAT_ARRAY(double) sum);

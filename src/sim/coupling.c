@@ -68,6 +68,7 @@ HeatStatus heat_sim_set_temperature(HeatSim *sim, HeatSource values, HeatError *
 {
     const char *what = "the given temperature";
     HEAT_TRY(load(sim, what, values, HEAT_NO_ARRAY(double), error));
+    heat_substances_keep_phases(&sim->op, sim->solver.field);
     HEAT_TRY(load(sim, what, values, sim->solver.field, error));
     note_temperature(sim);
     return HEAT_OK;
@@ -107,6 +108,9 @@ HeatStatus heat_sim_view_temperature(HeatSim *sim, HeatSimView *view, HeatError 
     HEAT_TRY(require_addresses(sim, error));
     if (!sim->field_was_lent && heat_case_is_steady(sim->domain.problem)) {
         sim->lent_checksum = heat_sim_checksum(sim);
+    }
+    if (!sim->field_was_lent) {
+        heat_substances_keep_phases(&sim->op, sim->solver.field);
     }
     sim->field_was_lent = true;
     return lend(sim, sim->solver.field, view, error);

@@ -53,6 +53,10 @@ void heat_sim_note_field(HeatSim *sim);
 /* The heat in the body, J. Collective. */
 double heat_sim_energy(HeatSim *sim);
 
+/* Gives cells at a melting point the liquid fractions of a restart, or of an initial file that has
+ * any. Collective. */
+HeatStatus heat_sim_load_fractions(HeatSim *sim, const HeatRestart *restart, HeatError *error);
+
 /* Of the temperatures' bits and positions. Collective. */
 uint64_t heat_sim_checksum(HeatSim *sim);
 

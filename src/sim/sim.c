@@ -250,6 +250,7 @@ static HeatStatus assemble(HeatSim *sim, const HeatSimSetup *setup, HeatError *e
     sim->boundaries.substances =
         sim->op.substances.conductivity_varies ? &sim->op.substances : NULL;
     HEAT_TRY(create_fields(sim, setup->restart, error));
+    HEAT_TRY(heat_sim_load_fractions(sim, setup->restart, error));
     HEAT_TRY(heat_blocking_sort_cells(sim, &setup->tuning, error));
     HEAT_TRY(heat_probes_create(&sim->domain, sim->op.kinds, &sim->probes, error));
     HEAT_TRY(heat_sim_start_events(sim, setup->restart, error));

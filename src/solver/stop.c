@@ -29,10 +29,15 @@ static double excess(double error, double allowed)
     return error <= allowed ? 0 : fmin(error / allowed, DBL_MAX);
 }
 
-/* Where all is at one temperature and nothing flows, rounding is the only measure. */
+/* Where all is at one temperature and nothing flows, rounding is the only measure. That of a
+ * latent heat counts too: all may rest at a melting point of 0. */
 static double last_bit(const HeatStopTest *test)
 {
-    const double largest = fmax(test->measures.extremes.max, test->measures.extremes.minus_min);
+    const HeatCase *problem = test->equation->domain->problem;
+    double largest = fmax(test->measures.extremes.max, test->measures.extremes.minus_min);
+    for (int n = 0; n < problem->material_count && !test->equation->is_steady; n++) {
+        largest = fmax(largest, heat_material_melt(&problem->materials[n]).latent);
+    }
     return DBL_EPSILON * fmax(test->magnitude, largest) *
            fmax(test->tolerance / DEFAULT_TOLERANCE, 1);
 }

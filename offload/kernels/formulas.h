@@ -243,7 +243,7 @@ HEAT_POINT(linearise_faces, HeatVaryingArgs, HEAT_LINEARISE_FACES_ARRAYS)
     const int64_t f = varying[i].face;
     const double t = field[varying[i].at];
     HeatFace face = faces[f];
-    HeatPiecewise of = {0};
+    HeatPiecewise of = {0, 0};
     if (args.follows) {
         of = substances[kinds[varying[i].at]].conductivity[face.axis];
         face.inner = halves[f].typical;

@@ -13,7 +13,8 @@ SOLVES = [{"method": "explicit", "time_step": 0.003}, {"time_step": 0.07}, {"tim
 
 
 def passage(start, end):
-    return 0.025 * np.sqrt(np.pi) / 2 * np.diff([erf((0.1 + 0.8*t - X) / 0.02) for t in (start, end)], axis=0)[0]  # fmt: skip
+    before, after = (erf((0.1 + 0.8 * t - X) / 0.02) for t in (start, end))
+    return 0.025 * np.sqrt(np.pi) / 2 * (after - before)
 
 
 LOADS = {
@@ -27,17 +28,25 @@ LOADS = {
 @pytest.mark.parametrize("solve", SOLVES)
 @pytest.mark.parametrize("load", LOADS)
 def test_each_cell_gets_the_integral_of_a_density(heat, load, solve):
-    case = {"grid": {"cells": [200], "size": 1}, "materials": STILL, "solve": solve | {"end_time": 1},
-            "sources": [{"power_density": load}], "output": {"energy": True, "image": False}}  # fmt: skip
+    case = {
+        "grid": {"cells": [200], "size": 1},
+        "materials": STILL,
+        "solve": solve | {"end_time": 1},
+        "sources": [{"power_density": load}],
+        "output": {"energy": True, "image": False},
+    }
     run = heat(case)
     assert run.temperature.ravel() == pytest.approx(LOADS[load], rel=1e-8, abs=1e-11)
     assert run.summary["energy"]["generated"] == pytest.approx(LOADS[load].mean(), rel=1e-9)
 
 
 def test_each_face_gets_the_integral_of_a_flux_on_two_ranks(heat):
-    case = {"grid": {"cells": [200, 60, 1], "size": 1}, "materials": STILL,
-            "walls": {"z_max": {"flux": f"{SPOT} * exp(-((y - 0.4)/0.05)^2)"}},
-            "solve": SOLVES[0] | {"end_time": 1}}  # fmt: skip
+    case = {
+        "grid": {"cells": [200, 60, 1], "size": 1},
+        "materials": STILL,
+        "walls": {"z_max": {"flux": f"{SPOT} * exp(-((y - 0.4)/0.05)^2)"}},
+        "solve": SOLVES[0] | {"end_time": 1},
+    }
     across = np.exp(-((((np.arange(60) + 0.5) / 60 - 0.4) / 0.05) ** 2))
     run = heat(case, ranks=2)
     assert run.temperature[0] == pytest.approx(np.outer(across, LOADS[SPOT]), rel=1e-9, abs=1e-12)

@@ -19,8 +19,13 @@ def boiling(surface):
 
 def slab(wall, cells=10, conductivity=20, **rest):
     steel = {"conductivity": conductivity, "density": 8000, "specific_heat": 500}
-    return {"grid": {"cells": [cells], "size": 0.01}, "materials": {"steel": steel},
-            "walls": {"x_max": wall}, "probes": {"surface": [0.01]}, "output": QUIET} | rest  # fmt: skip
+    return {
+        "grid": {"cells": [cells], "size": 0.01},
+        "materials": {"steel": steel},
+        "walls": {"x_max": wall},
+        "probes": {"surface": [0.01]},
+        "output": QUIET,
+    } | rest
 
 
 def cool_slab(loss, start, end, cells=10):
@@ -101,11 +106,13 @@ def test_explicit_steps_have_the_same_bits_on_any_split_and_after_a_restart(heat
         "materials": {"steel": {"conductivity": 20, "density": 8000, "specific_heat": 500}},
         "surroundings": {"water": BOILING | {"radiation": "0.5 + 0.4*sin(300*x + t)"}},
         "regions": [{"surrounding": "water", "where": "hypot(x - 0.004, y - 0.005) < 0.002"}],
-        "walls": {"y_max": {"flux": "1e6*exp(-((x - 0.004*t)/0.001)^2)"},
-                  "y_min": {"temperature": "500 + 100*cos(500*x - t)"}},
+        "walls": {
+            "y_max": {"flux": "1e6*exp(-((x - 0.004*t)/0.001)^2)"},
+            "y_min": {"temperature": "500 + 100*cos(500*x - t)"},
+        },
         "sources": [{"power_density": "1e8*(y < 0.003*t)", "box": [[0.006, 0.01], [0, 0.008]]}],
         "initial": 500,
-    }  # fmt: skip
+    }
     whole = heat(case | {"solve": {"steps": 90}})
     part = heat(case | {"solve": {"steps": 37}}, ranks=2)
     rest = heat(None, "--restart", part.directory / "result.h5", "--set", "solve.steps=90")
@@ -118,3 +125,28 @@ def test_a_coefficient_that_turns_negative_stops_the_run(heat, solve):
     run = heat(slab(wall, initial=500, solve=solve), status=1)
     assert "walls.x_max.convection is -5 at T = 3" in run.stderr and "x = 0.01," in run.stderr
     assert not (run.directory / "result.h5").exists()
+
+
+def quench_by_nodes(times, count=120):
+    """quench.yaml by finite differences, with a node on the axis and one on the surface."""
+    radii = np.linspace(0, 0.0125, count)
+    between = (radii[1:] + radii[:-1]) / 2
+    capacity = 7900 * 580 * np.diff(np.r_[0, between, radii[-1]] ** 2) / 2
+
+    def rate(_, field):
+        inwards = np.diff(14.6 * field + 0.0127 / 2 * field**2) / radii[1] * between
+        loss = boiling(field[-1]) + 0.8 * SIGMA * ((field[-1] + 273.15) ** 4 - 303.15**4)
+        return np.diff(np.r_[0, inwards, -loss * radii[-1]]) / capacity
+
+    start = np.full(count, 850.0)
+    options = {"method": "LSODA", "lband": 1, "uband": 1, "rtol": 1e-8, "t_eval": times}
+    return solve_ivp(rate, (0, times[-1]), start, **options).y[[0, -1]]
+
+
+@pytest.mark.slow
+def test_the_quenched_bar_agrees_with_finite_differences(heat):
+    run = heat(CASES / "quench.yaml")
+    history = np.genfromtxt(run.directory / "history.csv", delimiter=",", names=True)[49::50]
+    assert history["core"] == pytest.approx(quench_by_nodes(history["time"])[0], abs=1)
+    early, late = (quench_by_nodes(history["time"] + shift)[1] for shift in (-0.1, 0.1))
+    assert np.all((late < history["surface"]) & (history["surface"] < early))

@@ -8,8 +8,12 @@ from refusal import assert_refused
 
 def heated(scale, **solve):
     """A body of 1 J/K and a source of 1 W: its temperature is the integral of the scale."""
-    return {"grid": {"cells": [4], "size": 1}, "sources": [{"power": 1, "scale": scale}],
-            "solve": solve, "output": {"image": False}}  # fmt: skip
+    return {
+        "grid": {"cells": [4], "size": 1},
+        "sources": [{"power": 1, "scale": scale}],
+        "solve": solve,
+        "output": {"image": False},
+    }
 
 
 def test_a_long_table_brings_its_integral_in_steps_of_any_length(heat):
@@ -28,8 +32,9 @@ def test_a_long_table_brings_its_integral_in_steps_of_any_length(heat):
 def test_a_periodic_flux_brings_every_pulse(heat, solve):
     solve = {"end_time": 5000.05} | solve
     pulses = {"table": [[0, 10], [0.1, 0]], "between": "hold", "period": 1}
-    run = heat({"grid": {"cells": [4], "size": 1}, "walls": {"x_min": {"flux": pulses}},
-                "solve": solve})  # fmt: skip
+    run = heat(
+        {"grid": {"cells": [4], "size": 1}, "walls": {"x_min": {"flux": pulses}}, "solve": solve}
+    )
     assert run.temperature.mean() == pytest.approx(int(solve["end_time"]) + 0.5, rel=1e-9)
 
 

@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "io/csv.h"
 #include "io/picture/picture.h"
+#include "io/state/xdmf.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 HeatReport heat_ending_report(const HeatSolver *run)
@@ -73,19 +75,38 @@ HeatStatus heat_ending_summarise(HeatSolver *run, HeatError *error)
     return HEAT_OK;
 }
 
+/* On rank 0: the file by whose name ParaView chooses its reader. */
+static void point_to_result(HeatSolver *run, HeatError *error)
+{
+    const bool is_graded = heat_grid_is_graded(&run->problem->grid);
+    const HeatPath path =
+        heat_directory_file(&run->directory, is_graded ? HEAT_RESULT_XDMF : HEAT_RESULT_LINK);
+    if (is_graded) {
+        HeatText text = {0};
+        heat_text_add(&text, HEAT_XDMF_HEADER);
+        heat_xdmf_add_grid(&text, run->directory.path.chars, HEAT_RESULT_FILE,
+                           heat_sim_state(run->sim)->time, error);
+        heat_text_add(&text, HEAT_XDMF_TRAILER);
+        if (heat_disk_report(text.failed ? ENOMEM : 0, path.chars, error) == HEAT_OK) {
+            heat_disk_save(path.chars, text.chars, error);
+        }
+        heat_text_free(&text);
+    } else if (access(path.chars, F_OK) != 0 && symlink(HEAT_RESULT_FILE, path.chars) != 0) {
+        heat_tell(&run->warnings, "cannot make the link %s; ParaView opens %s as VTKHDF",
+                  path.chars, HEAT_RESULT_FILE);
+    }
+}
+
 static HeatStatus write_result(HeatSolver *run, HeatError *error)
 {
     const HeatPath path = heat_directory_file(&run->directory, HEAT_RESULT_FILE);
-    const HeatPath link = heat_directory_file(&run->directory, HEAT_RESULT_LINK);
     const HeatFileContents contents = heat_checkpoints_contents(run, true);
     HEAT_TRY(heat_state_write(&run->comm, path.chars, &contents, error));
     run->result_step = contents.state.step;
-    if (run->comm.rank == 0 && access(link.chars, F_OK) != 0 &&
-        symlink(HEAT_RESULT_FILE, link.chars) != 0) {
-        heat_tell(&run->warnings, "cannot make the link %s; ParaView opens %s as VTKHDF",
-                  link.chars, HEAT_RESULT_FILE);
+    if (run->comm.rank == 0) {
+        point_to_result(run, error);
     }
-    return HEAT_OK;
+    return heat_comm_agree(&run->comm, error);
 }
 
 static HeatStatus write_views(HeatSolver *run, const HeatDiagnostics *diagnostics, HeatError *error)

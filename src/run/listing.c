@@ -32,6 +32,7 @@ static const Pattern patterns[] = {
     {"result", ".h5" HEAT_DAMAGED_SUFFIX, HEAT_ASIDE_FILE, false},
     {HEAT_RESULT_FILE, "", HEAT_RESULT_STATE, false},
     {HEAT_RESULT_LINK, "", HEAT_REPORT_FILE, false},
+    {HEAT_RESULT_XDMF, "", HEAT_REPORT_FILE, false},
     {HEAT_PICTURE_FILE, "", HEAT_REPORT_FILE, false},
     {HEAT_HISTORY_PICTURE_FILE, "", HEAT_REPORT_FILE, false},
     {HEAT_TABLE_FILE, "", HEAT_REPORT_FILE, false},
@@ -41,6 +42,7 @@ static const Pattern patterns[] = {
     {HEAT_SOLIDIFICATION_FILE, "", HEAT_JOURNAL_FILE, false},
     {HEAT_BLOCKS_FILE, "", HEAT_JOURNAL_FILE, false},
     {HEAT_SERIES_FILE, "", HEAT_JOURNAL_FILE, false},
+    {HEAT_SERIES_XDMF, "", HEAT_JOURNAL_FILE, false},
     {HEAT_STARTED_FILE, "", HEAT_MANIFEST_FILE, false},
     {HEAT_ENDED_FILE, "", HEAT_MANIFEST_FILE, false},
 };

@@ -7,6 +7,7 @@
 
 #define HEAT_RESULT_FILE "result.h5"
 #define HEAT_RESULT_LINK "result.vtkhdf"
+#define HEAT_RESULT_XDMF "result.xdmf" /* in place of the link, for a graded grid */
 #define HEAT_PICTURE_FILE "result.png"
 #define HEAT_TABLE_FILE "result.csv"
 #define HEAT_SUMMARY_FILE "summary.json"
@@ -16,6 +17,7 @@
 #define HEAT_SOLIDIFICATION_FILE "solidification.csv"
 #define HEAT_BLOCKS_FILE "blocks.csv"
 #define HEAT_SERIES_FILE "frames.vtkhdf.series"
+#define HEAT_SERIES_XDMF "frames.xdmf" /* in place of that, for a graded grid */
 #define HEAT_STARTED_FILE ".started"
 #define HEAT_ENDED_FILE ".ended"
 

@@ -3,6 +3,7 @@
 #include "run/run.h"
 
 #include "base/clock.h"
+#include "io/state/xdmf.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -87,13 +88,20 @@ static void list_frame(HeatSolver *run)
     const HeatState *state = heat_sim_state(run->sim);
     const HeatPath name = heat_numbered_name(HEAT_FRAME_FILE, state->step);
     HeatJournal *series = &run->records.series;
-    if (series->is_open && series->last_step < state->step) {
-        heat_text_add(&series->pending, "%c{\"name\": \"%s\", \"time\": %.17g}\n",
-                      series->last_step < 0 ? ' ' : ',', name.chars,
-                      heat_case_is_steady(run->problem) ? (double)state->step : state->time);
-        series->last_step = state->step;
-        flush(run);
+    const double time = heat_case_is_steady(run->problem) ? (double)state->step : state->time;
+    HeatError failure = {0};
+    if (!series->is_open || series->last_step >= state->step) {
+        return;
     }
+    if (!heat_grid_is_graded(&run->problem->grid)) {
+        heat_text_add(&series->pending, "%c{\"name\": \"%s\", \"time\": %.17g}\n",
+                      series->last_step < 0 ? ' ' : ',', name.chars, time);
+    } else if (heat_xdmf_add_grid(&series->pending, run->directory.path.chars, name.chars, time,
+                                  &failure) != HEAT_OK) {
+        heat_tell(&run->warnings, "%s; " HEAT_SERIES_XDMF " leaves it out", failure.message);
+    }
+    series->last_step = state->step;
+    flush(run);
 }
 
 static void write_frame(HeatSolver *run)
@@ -141,14 +149,17 @@ HeatStatus heat_records_add(HeatSolver *run, HeatError *error)
 static HeatStatus open_frames(HeatSolver *run, HeatError *error)
 {
     const int64_t step = heat_sim_state(run->sim)->step;
-    const HeatPath series = heat_directory_file(&run->directory, HEAT_SERIES_FILE);
+    const bool is_graded = heat_grid_is_graded(&run->problem->grid);
+    const HeatPath series =
+        heat_directory_file(&run->directory, is_graded ? HEAT_SERIES_XDMF : HEAT_SERIES_FILE);
     const HeatPath frame = heat_directory_numbered(&run->directory, HEAT_FRAME_FILE, step);
     const bool wants_frames = !heat_timetable_is_empty(&run->problem->output.due[HEAT_FRAMES]);
     const bool has_frame =
         heat_comm_any(&run->comm, run->comm.rank == 0 && access(frame.chars, F_OK) == 0);
     if (run->comm.rank == 0 && (wants_frames || has_frame)) {
-        heat_journal_open(&run->records.series, series.chars, HEAT_SERIES_HEADER,
-                          HEAT_SERIES_TRAILER, error);
+        heat_journal_open(&run->records.series, series.chars,
+                          is_graded ? HEAT_XDMF_SERIES_HEADER : HEAT_SERIES_HEADER,
+                          is_graded ? HEAT_XDMF_SERIES_TRAILER : HEAT_SERIES_TRAILER, error);
     }
     HEAT_TRY(heat_comm_agree(&run->comm, error));
     if (has_frame) {

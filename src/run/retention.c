@@ -1,6 +1,7 @@
 #include "run/retention.h"
 
 #include "base/c_locale.h"
+#include "io/state/xdmf.h"
 #include "run/journal.h"
 
 #include <errno.h>
@@ -160,9 +161,9 @@ static HeatStatus demote_result(const HeatRetention *retention, int64_t step, He
 /* The summary goes first: a directory that has one is complete. */
 static HeatStatus discard_reports(const HeatRetention *retention, HeatError *error)
 {
-    static const char *const names[] = {HEAT_SUMMARY_FILE, HEAT_STATUS_FILE,
-                                        HEAT_PICTURE_FILE, HEAT_HISTORY_PICTURE_FILE,
-                                        HEAT_TABLE_FILE,   HEAT_RESULT_LINK};
+    static const char *const names[] = {
+        HEAT_SUMMARY_FILE, HEAT_STATUS_FILE, HEAT_PICTURE_FILE, HEAT_HISTORY_PICTURE_FILE,
+        HEAT_TABLE_FILE,   HEAT_RESULT_LINK, HEAT_RESULT_XDMF};
     for (int n = 0; n < HEAT_LENGTH(names); n++) {
         HEAT_TRY(discard(retention, names[n], error));
     }
@@ -375,19 +376,23 @@ static bool lists_a_frame(void *context, int64_t step, char *line)
     if (step > index->last_step || access(frame.chars, F_OK) != 0) {
         return false;
     }
-    line[0] = index->count++ > 0 ? ',' : ' ';
+    if (line[0] == ',' && index->count == 0) {
+        line[0] = ' ';
+    }
+    index->count++;
     return true;
 }
 
-static HeatStatus trim_series(const HeatRetention *retention, int64_t step, HeatError *error)
+static HeatStatus trim_series(const HeatRetention *retention, const char *name, const char *header,
+                              const char *trailer, int64_t step, HeatError *error)
 {
-    const HeatPath path = heat_directory_file(retention->directory, HEAT_SERIES_FILE);
+    const HeatPath path = heat_directory_file(retention->directory, name);
     Index index = {retention->directory, step, 0};
     if (access(path.chars, F_OK) == 0) {
-        HEAT_TRY(heat_journal_copy(path.chars, path.chars, HEAT_SERIES_HEADER, HEAT_SERIES_TRAILER,
+        HEAT_TRY(heat_journal_copy(path.chars, path.chars, header, trailer,
                                    (HeatLineFilter){lists_a_frame, &index}, error));
     }
-    return index.count > 0 ? HEAT_OK : discard(retention, HEAT_SERIES_FILE, error);
+    return index.count > 0 ? HEAT_OK : discard(retention, name, error);
 }
 
 HeatStatus heat_retention_take_over(HeatRetention *retention, const HeatSuccession *succession,
@@ -404,7 +409,10 @@ HeatStatus heat_retention_take_over(HeatRetention *retention, const HeatSuccessi
             trim_by_time(retention, succession, "blocks", succession->blocks_header, 1, error));
         HEAT_TRY(trim_by_time(retention, succession, "solidification", HEAT_SOLIDIFICATION_HEADER,
                               4, error));
-        HEAT_TRY(trim_series(retention, succession->step, error));
+        HEAT_TRY(trim_series(retention, HEAT_SERIES_FILE, HEAT_SERIES_HEADER, HEAT_SERIES_TRAILER,
+                             succession->step, error));
+        HEAT_TRY(trim_series(retention, HEAT_SERIES_XDMF, HEAT_XDMF_SERIES_HEADER,
+                             HEAT_XDMF_SERIES_TRAILER, succession->step, error));
     }
     directory->has_stale_lock = false;
     heat_listing_free(&directory->found);

@@ -1,9 +1,5 @@
 """Graded, fitted, refined and round grids, against exact and published answers."""
 
-import json
-import os
-import subprocess
-
 import h5py
 import numpy as np
 import pytest
@@ -189,43 +185,3 @@ def test_a_fitted_grid_too_large_for_the_memory_names_the_key(heat):
     case = {"grid": {"size": [1, 1, 1], "fit": {"coarse": 2e-5}}, "walls": {"all": "periodic"}}
     cause = "125000000000000 cells (50000 x 50000 x 50000): raise grid.fit.coarse"
     assert_refused(heat, case | {"solve": {"end_time": 1}}, cause)
-
-
-READ_GRID_WITH_VTK = """
-import json, sys
-from vtkmodules.vtkIOHDF import vtkHDFReader
-found = []
-for path in sys.argv[1:]:
-    reader = vtkHDFReader()
-    reader.SetFileName(path)
-    reader.Update()
-    grid = reader.GetOutput()
-    values = grid.GetCellData().GetArray("temperature")
-    cells = range(grid.GetNumberOfCells())
-    found.append([[*grid.GetCell(n).GetBounds(), values.GetValue(n)] for n in cells])
-print(json.dumps(found))
-"""
-
-
-def test_vtk_shows_graded_results_and_light_frames_at_their_true_places(heat):
-    python = os.environ.get("HEAT_VTK_PYTHON")
-    if not python:
-        pytest.skip("HEAT_VTK_PYTHON does not name a Python with VTK 9.7 or later")
-    case = {
-        "grid": GRADED,
-        "initial": "x + 10*y + 100*z",
-        "solve": {"method": "explicit", "steps": 0},
-        "output": {"every": 1, "frames": {"stride": [2, 1, 1], "box": [[0, 1], [0, 2], [2, 2]]}},
-    }
-    directory = heat(case, *QUIET).directory
-    paths = [directory / "result.vtkhdf", directory / "frame-000000000000.vtkhdf"]
-    printed = subprocess.check_output([python, "-c", READ_GRID_WITH_VTK, *paths])
-    result, frame = map(np.array, json.loads(printed))
-    assert len(result) == 24
-    assert result[:, 6] == approx(result[:, :6] @ [0.5, 0.5, 5, 5, 50, 50])
-    shown = [
-        [*x, *y, 2, 2.5, at + 5 * sum(y) + 225]
-        for y in ([0, 0.25], [0.25, 2])
-        for *x, at in ([0, 0.15, 0.05], [0.15, 1, 0.325])
-    ]
-    assert frame == approx(np.array(shown))

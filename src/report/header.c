@@ -51,6 +51,10 @@ static void add_method(const HeatReport *report, HeatText *text)
     } else if (solve->is_adaptive) {
         heat_text_add(text, ", choosing its steps");
     }
+    if (report->info && report->info->limiting_cell && *report->info->limiting_cell) {
+        heat_text_add(text, "\n            the step is limited by ");
+        heat_text_add_printable(text, report->info->limiting_cell);
+    }
     heat_text_add(text, "\n");
 }
 

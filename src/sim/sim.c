@@ -204,6 +204,7 @@ static HeatStatus start_method(HeatSim *sim, HeatError *error)
     const Meters before = read_meters(sim);
     HEAT_TRY(sim->method->start(&sim->solver, error));
     sim->info.time_step = sim->state.time_step;
+    sim->info.limiting_cell = sim->solver.limiting_cell.chars;
     sim->info.planned_steps = heat_schedule_last_step(&problem->solve, &sim->state);
     HEAT_TRY(tune(sim, sim->info.planned_steps - sim->state.step, error));
     charge_solve(sim, before);

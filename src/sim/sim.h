@@ -59,9 +59,10 @@ typedef struct {
     bool halo_is_direct;
     char halo_reason[160];
     int depth;
-    char kernels[160];     /* in words: "blocked, 12 steps a pass" */
-    double time_step;      /* 0 for a steady method */
-    int64_t planned_steps; /* the step at which the run will end, or -1 if that is not known */
+    char kernels[160];         /* in words: "blocked, 12 steps a pass" */
+    double time_step;          /* 0 for a steady method */
+    const char *limiting_cell; /* of an explicit step, in words; or empty */
+    int64_t planned_steps;     /* the step at which the run will end, or -1 if that is not known */
     int64_t steps_taken, reductions;
     int64_t message_rounds, message_bytes; /* in the solve, as HeatTransport counts them */
     double solve_seconds;                  /* in heat_sim_advance; the two below are parts of it */

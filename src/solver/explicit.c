@@ -23,6 +23,7 @@ static HeatStatus choose_time_step(HeatSolverContext *solver, double *time_step,
                     : HEAT_OK);
     double rates[2];
     heat_operator_rates(solver->op, solver->field, rates);
+    solver->limiting_cell = heat_operator_limiting_cell(solver->op, solver->field, rates[1]);
     HEAT_TRY(heat_domain_agree(solver->domain, error));
     *time_step = problem->solve.time_step > 0 ? problem->solve.time_step
                                               : HEAT_DEFAULT_STEP_SHARE / rates[0];
@@ -35,10 +36,12 @@ static HeatStatus choose_time_step(HeatSolverContext *solver, double *time_step,
                          rates[0] == 0 ? "nothing conducts" : "the stable step is out of range");
     }
     if (*time_step * rates[1] > 1 + HEAT_STEP_ROUNDING) {
+        const char *cell = solver->limiting_cell.chars;
         return heat_fail(error, HEAT_BAD_INPUT,
                          "%s: solve.time_step: %.6g s is unstable: `explicit` allows at most "
-                         "%.15g s on this grid. Leave it out, or use `method: implicit`",
-                         problem->name, *time_step, 1 / rates[1]);
+                         "%.15g s %s%s. Leave it out, or use `method: implicit`",
+                         problem->name, *time_step, 1 / rates[1], *cell ? "in " : "on this grid",
+                         cell);
     }
     return HEAT_OK;
 }

@@ -3,7 +3,7 @@
 #define HEAT_SOLVER_H
 
 #include "base/state.h"
-#include "operator/operator.h"
+#include "operator/limit.h"
 
 typedef struct {
     HeatDomain *domain;
@@ -12,7 +12,8 @@ typedef struct {
     HEAT_ARRAY(double)
     field; /* the temperatures; a method may swap it for an array that is like it */
     HEAT_ARRAY(double) spare; /* for the methods that sweep: a second field, with the same walls */
-    void *own;                /* the method's */
+    HeatCellName limiting_cell; /* of the method's step, if one does */
+    void *own;                  /* the method's */
 } HeatSolverContext;
 
 /* The functions are collective, and return the same status on every rank. */

@@ -61,7 +61,7 @@ def time_graded_steps(command: list[str], cells: int) -> None:
             "z": [{"to": 1, "cells": cells, "growth": 2 ** (1 / cells)}],
         },
         "initial": "cos(pi*x)",
-        "solve": {"steps": STEPS, "time_step": time_step},
+        "solve": {"method": "explicit", "steps": STEPS, "time_step": time_step},
     }
     summary = solve(command, case)
     angle = math.pi / 2 / cells

@@ -98,3 +98,17 @@ def test_sweeps_agree_with_an_independent_solver_on_any_split(heat, method, seed
     expected = reference.jacobi(12) if method == "jacobi" else reference.explicit(12, time_step)
     np.testing.assert_allclose(run.temperature, expected, rtol=0, atol=1e-10)
     assert ranks == 1 or heat(case, ranks=ranks).checksum == run.checksum
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_explicit_names_the_cell_that_limits_its_step(heat, ranks):
+    case = {
+        "grid": {"cells": [1, 4, 3]},
+        "materials": {"clay": {"conductivity": 1}, "foil": {"conductivity": 1, "density": 0.01}},
+        "regions": [{"material": "foil", "box": [[0, 1], [2, 3], [1, 2]]}],
+        "solve": {"method": "explicit", "steps": 1},
+    }
+    cell = "the cell of foil at x = 0.5, y = 2.5, z = 1.5"
+    assert f"limited by {cell}" in heat(case, ranks=ranks).stdout
+    refusal = heat(case, "--set", "solve.time_step=0.01", ranks=ranks, status=2).stderr
+    assert f"at most 0.0025 s in {cell}" in refusal

@@ -26,9 +26,10 @@ HeatStatus heat_lag_create(HeatDomain *domain, const HeatExpression *expression,
                : HEAT_FAILED;
 }
 
-void heat_lag_offer_place(HeatLag *lag, int64_t place, const double at[3])
+void heat_lag_offer_place(HeatLag *lag, const double at[3])
 {
-    if (place % lag->stride == 0) {
+    const int64_t place = lag->offered++;
+    if (place < lag->count * lag->stride && place % lag->stride == 0) {
         memcpy(lag->places[place / lag->stride].at, at, 3 * sizeof *at);
     }
 }

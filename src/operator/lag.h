@@ -1,5 +1,5 @@
-/* Whether the steps can follow a wall's or an ambient temperature, which they take only at their
- * stages' times. It has no say in the result. */
+/* Whether the steps can follow a wall's or an ambient temperature, or a coefficient, which they
+ * take only at their stages' times. It has no say in the result. */
 #ifndef HEAT_LAG_H
 #define HEAT_LAG_H
 
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     HeatDomain *domain;
     HeatSampler sampler;
-    int64_t count, stride; /* it watches every stride-th place */
+    int64_t count, stride, offered; /* it watches every stride-th place that it is offered */
     HeatLagPlace *places;
     double missed; /* the most kelvin by which a step has missed it */
     double swing;  /* the most that it is known to change over the run */
@@ -25,7 +25,7 @@ typedef struct {
 /* As heat_load_create and heat_load_destroy. */
 HeatStatus heat_lag_create(HeatDomain *domain, const HeatExpression *expression, int64_t count,
                            HeatLag *lag, HeatError *error);
-void heat_lag_offer_place(HeatLag *lag, int64_t place, const double at[3]);
+void heat_lag_offer_place(HeatLag *lag, const double at[3]);
 void heat_lag_destroy(HeatLag *lag);
 
 void heat_lag_check_step(HeatLag *lag, double start, double end);

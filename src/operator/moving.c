@@ -54,20 +54,25 @@ HeatStatus heat_moving_create(HeatDomain *domain, int boundary, int64_t face_cou
         heat_field_load_create(domain, temperature, region, face_count, &moving->face_temperature,
                                error);
     }
-    if (temperature->uses & HEAT_USES_T) {
-        heat_lag_create(domain, temperature, moves_by_face(temperature) ? face_count : 1,
-                        &moving->lag, error);
+    const HeatExpression *sampled[] = {temperature, &wall->convection, &wall->emissivity};
+    for (int n = 0; n < HEAT_LENGTH(sampled); n++) {
+        if ((sampled[n]->uses & (HEAT_USES_T | HEAT_USES_TEMPERATURE)) == HEAT_USES_T) {
+            heat_lag_create(domain, sampled[n], moves_by_face(sampled[n]) ? face_count : 1,
+                            &moving->lags[n], error);
+        }
     }
     return error->status;
 }
 
 void heat_moving_add_face(HeatMovingBoundary *moving, int64_t face, const double at[3])
 {
+    for (int n = 0; n < HEAT_LENGTH(moving->lags); n++) {
+        heat_lag_offer_place(&moving->lags[n], at);
+    }
     if (moving->face_flux.domain) {
         heat_field_load_add(&moving->face_flux, at, SLOT(HeatFace, face, supply));
     }
     if (moving->face_temperature.domain) {
-        heat_lag_offer_place(&moving->lag, moving->face_temperature.added, at);
         heat_field_load_add(&moving->face_temperature, at, SLOT(HeatFace, face, temperature));
     }
 }
@@ -86,7 +91,9 @@ void heat_moving_destroy(HeatMovingBoundary *moving)
     heat_load_destroy(&moving->flux);
     heat_field_load_destroy(&moving->face_flux);
     heat_field_load_destroy(&moving->face_temperature);
-    heat_lag_destroy(&moving->lag);
+    for (int n = 0; n < HEAT_LENGTH(moving->lags); n++) {
+        heat_lag_destroy(&moving->lags[n]);
+    }
 }
 
 int64_t heat_moving_bytes(const HeatWall *wall, int64_t face_count)
@@ -103,7 +110,9 @@ int64_t heat_moving_bytes(const HeatWall *wall, int64_t face_count)
 
 bool heat_moving_begin_step(HeatMovingBoundary *moving, double start, double end)
 {
-    heat_lag_check_step(&moving->lag, start, end);
+    for (int n = 0; n < HEAT_LENGTH(moving->lags); n++) {
+        heat_lag_check_step(&moving->lags[n], start, end);
+    }
     if (moving->flux.domain) {
         heat_load_begin_step(&moving->flux, start, end);
     }
@@ -123,13 +132,17 @@ void heat_moving_warn(HeatMovingBoundary *moving)
     if (!isnan(time)) {
         heat_tell(listener, "%s.%s.flux: " HEAT_LOAD_DOUBT, section, wall->name, time);
     }
-    const double kelvin = moving->lag.domain ? heat_lag_take_miss(&moving->lag) : 0;
-    if (kelvin > 0) {
-        heat_tell(listener,
-                  "%s.%s.%s: the time step is too long to follow it, and misses %.3g K of its "
-                  "change: shorten solve.time_step",
-                  section, wall->name,
-                  wall->type == HEAT_WALL_TEMPERATURE ? "temperature" : "ambient", kelvin);
+    const char *keys[] = {wall->type == HEAT_WALL_TEMPERATURE ? "temperature" : "ambient",
+                          "convection", "radiation"};
+    const char *units[] = {" K", " W/(m² K)", ""};
+    for (int n = 0; n < HEAT_LENGTH(keys); n++) {
+        const double missed = moving->lags[n].domain ? heat_lag_take_miss(&moving->lags[n]) : 0;
+        if (missed > 0) {
+            heat_tell(listener,
+                      "%s.%s.%s: the time step is too long to follow it, and misses %.3g%s of its "
+                      "change: shorten solve.time_step",
+                      section, wall->name, keys[n], missed, units[n]);
+        }
     }
 }
 
@@ -153,9 +166,9 @@ void heat_moving_set(HeatMovingBoundary *moving, HeatMoment moment, HEAT_ARRAY(H
     if (moving->face_temperature.domain) {
         heat_field_load_set(&moving->face_temperature, (HeatMoment){.time = moment.time},
                             HEAT_AS(double, faces.span));
-    } else if (moving->lag.domain) {
+    } else if (moving->lags[0].domain) {
         set_law(moving, laws, SLOT(HeatFaceLaw, moving->boundary, temperature), &law->temperature,
-                heat_sampler_at(&moving->lag.sampler, anywhere, moment.time));
+                heat_sampler_at(&moving->lags[0].sampler, anywhere, moment.time));
     }
     if (moving->face_flux.domain) {
         heat_field_load_set(&moving->face_flux, moment, HEAT_AS(double, faces.span));

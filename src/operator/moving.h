@@ -15,8 +15,8 @@ typedef struct {
     HeatFaceLaw law;    /* as it is on the device */
     HeatLoad flux;
     HeatFieldLoad face_flux, face_temperature;
-    HeatLag lag;    /* of the temperature */
-    unsigned signs; /* of its flux, as it was last set */
+    HeatLag lags[3]; /* of the temperature, the convection and the emissivity */
+    unsigned signs;  /* of its flux, as it was last set */
 } HeatMovingBoundary;
 
 /* With room for `face_count` faces, which heat_moving_add_face then hands over by their numbers,

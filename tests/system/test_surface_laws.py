@@ -150,3 +150,9 @@ def test_the_quenched_bar_agrees_with_finite_differences(heat):
     assert history["core"] == pytest.approx(quench_by_nodes(history["time"])[0], abs=1)
     early, late = (quench_by_nodes(history["time"] + shift)[1] for shift in (-0.1, 0.1))
     assert np.all((late < history["surface"]) & (history["surface"] < early))
+
+
+def test_a_spray_that_falls_between_the_stages_is_warned_of(heat):
+    wall = {"convection": {"table": [[0, 0], [0.5, 1e4], [0.6, 0]], "between": "hold"}}
+    run = heat(slab(wall | {"ambient": 20}, initial=500, solve={"time_step": 1, "steps": 2}))
+    assert "walls.x_max.convection: the time step is too long to follow it" in run.stderr

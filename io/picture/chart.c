@@ -127,7 +127,8 @@ static HeatStatus draw_page(Chart *chart, const HeatCase *problem, HeatError *er
     int top = HEAT_HEADING - HEAT_GAP;
     for (int n = 0; n < QUANTITIES; n++) {
         Panel *panel = &chart->panels[n];
-        panel->range = heat_range_between(panel->range.lo, panel->range.hi);
+        const double headroom = panel->range.hi / 20 - panel->range.lo / 20;
+        panel->range = heat_range_between(panel->range.lo, panel->range.hi + headroom);
         ticks[n] = heat_ticks_choose(panel->range, PANEL_HEIGHT / HEAT_TICKS_APART + 1);
         left = (int)heat_most(left, HEAT_MARGIN + heat_axes_side_room(&ticks[n]));
         panel->frame = (HeatRectangle){0, top, PANEL_WIDTH, PANEL_HEIGHT};

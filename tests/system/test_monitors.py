@@ -158,3 +158,26 @@ def test_names_stay_text(heat):
 )
 def test_bad_monitors_and_times_are_refused(heat, change, cause):
     assert_refused(heat, WARMING | change, cause)
+
+
+def test_monitors_weigh_and_measure_a_graded_cylinder(heat):
+    faces = np.array([0, 0.1, 0.3, 0.6, 1])
+    grid = {"x": {"faces": list(faces)}, "y": {"faces": [0, 1, 3]}, "coordinates": "cylindrical"}
+    monitors = {"mean": {"mean": "all"}, "core": {"extent_above": 0.6}}
+    found = heat(at_rest(grid, "1 - x", monitors, solve={"steps": 0, "time_step": 1})).summary
+    mean = np.average(1 - (faces[1:] + faces[:-1]) / 2, weights=np.diff(faces**2))
+    assert found["monitors"] == pytest.approx({"mean": mean, "core_x": 0.4, "core_y": 3}, rel=1e-13)
+
+
+def test_monitors_follow_a_moving_wall_and_leave_the_result_alone(heat):
+    """T = t + x² / 2, whose flux at x = 1 is 1."""
+    case = {
+        "grid": {"cells": [40, 40], "size": 1},
+        "initial": "x^2/2 - 1/12800",
+        "walls": {"x_max": {"temperature": "t + 0.5"}},
+        "solve": {"steps": 300},
+    }
+    watched = case | {"monitors": {"gain": {"heat_flow": "x_max"}, "hot": {"extent_above": 0.3}}}
+    run = heat(watched, "--set", "output.history_every=7", "--depth", "3")
+    assert history(run)["gain"] == pytest.approx(1, rel=1e-9)
+    assert run.checksum == heat(case).checksum

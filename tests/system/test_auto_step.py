@@ -166,3 +166,47 @@ def test_a_resumed_run_has_the_same_bits_and_rows(heat, ranks):
 )
 def test_what_cannot_choose_its_steps_is_refused(heat, solve, cause):
     assert_refused(heat, bar(1, 1, solve=solve), cause)
+
+
+def test_the_heat_that_a_melting_body_takes_in_is_followed_while_its_temperature_rests(heat):
+    """Its enthalpy rises by 1.5 + 10 sin(t) - T a second. SciPy integrates that."""
+    melting = {"solidus": 0, "liquidus": 0, "latent_heat": 300}
+    case = {
+        "grid": {"cells": [1], "size": 1},
+        "materials": {
+            "m": {"conductivity": 1e7, "density": 1, "specific_heat": 1, "melting": melting}
+        },
+        "walls": {"x_min": {"convection": 1, "ambient": "1.5 + 10*sin(t)"}},
+        "monitors": {"body": {"mean": "all"}},
+        "solve": {"time_step": "auto", "end_time": 200, "accuracy": 0.2},
+        "output": {"history_every": 1},
+    }
+    columns = history(heat(case))
+    enthalpy = scipy.integrate.odeint(
+        lambda h, t: 1.5 + 10 * np.sin(t) - np.minimum(h, 0) - np.maximum(h - 300, 0),
+        0,
+        [0, *columns["time"]],
+        rtol=1e-9,
+        hmax=0.1,
+    )[1:, 0]
+    assert enthalpy.max() > 305
+    assert np.abs(columns["body"] - np.maximum(enthalpy - 300, 0)).max() <= 0.2
+
+
+def test_the_fire_test_takes_under_100_steps(heat):
+    """SFPE's verification case 8, as in the FDS Verification Guide: a quarter of the column."""
+    fire = {"convection": 10, "radiation": 0.8, "ambient": "345*log10(8*t/60 + 1)"}
+    conductivity = {"table": [[0, 1.5], [200, 0.7], [1000, 0.5]]}
+    case = {
+        "temperature_unit": "celsius",
+        "grid": {"cells": [32, 32], "size": 0.1},
+        "materials": {"m": {"conductivity": conductivity, "density": 2400, "specific_heat": 1000}},
+        "walls": {"x_max": fire, "y_max": fire},
+        "probes": {"centre": [0, 0], "corner": [0.1, 0.1]},
+        "solve": {"time_step": "auto", "end_time": 10800},
+        "output": {"history_interval": 1800, "fields": False},
+    }
+    run = heat(case)
+    assert history(run)["centre"][1:] == pytest.approx([18, 99, 190, 300, 411, 512], abs=1)
+    assert history(run)["corner"][1:] == pytest.approx([815, 923, 985, 1028, 1062, 1089], abs=1)
+    assert run.summary["steps"] < 100

@@ -91,6 +91,7 @@ def test_the_gradient_is_that_of_a_melt_that_cools_evenly(heat, solve):
     assert rows[:, 5:] == pytest.approx(np.tile([10, 3, 0, -2], (6, 1)), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_no_event_is_lost_where_they_overflow_the_buffer_and_the_merge(heat):
     """Every cell freezes in every second step, and the buffer has room for four events of each."""
     solve = {"method": "explicit", "time_step": 1, "steps": 24}
@@ -169,3 +170,25 @@ def test_the_peak_of_a_decaying_mode_and_of_a_growing_one(heat):
 )
 def test_events_need_time_and_melting(heat, case, cause):
     assert_refused(heat, {"grid": {"cells": [4]}} | case, cause)
+
+
+@pytest.mark.slow
+def test_blocked_steps_find_the_events_of_plain_ones_at_a_melting_point(heat):
+    grid = {"cells": [96, 64, 40], "spacing": 2e-5, "origin": [-6e-4, -5e-4, -8e-4]}
+    case = TRACK | {"grid": grid, "output": {"solidification": True}}
+    at_point = ("--set", "materials.alloy.melting.solidus=1620")
+    plain = heat(case, *at_point, "--depth", "1")
+    heat(case, *at_point, "--depth", "3", "--set", "solve.steps=33", output="parts")
+    blocked = heat(case, *at_point, "--depth", "3", "--resume", output="parts")
+    assert blocked.summary["run"]["depth"] == 3
+    assert len(events(plain)) > 100
+    assert text(blocked) == text(plain)
+
+
+def test_a_step_that_is_taken_back_leaves_no_event(heat):
+    """A cold wall: each cell freezes once, whatever the rejected steps did."""
+    case = sawtooth([12, 1], 40, {"time_step": "auto", "end_time": 3, "accuracy": 2}, 1)
+    run = heat(case | {"initial": 80, "sources": [], "walls": {"x_min": {"temperature": 0}}})
+    assert run.summary["rejected_steps"] > 0
+    assert events(run)[:, 0] == pytest.approx(np.arange(0.5, 12) / 12)
+    assert peak(run) == pytest.approx(80, abs=2)

@@ -37,23 +37,26 @@ typedef struct {
     int32_t is_local;   /* each node chooses its own halves, up to these */
     int32_t keeps_all;  /* no node is left out for its sink */
     int32_t edges_vary; /* so one that is 0 now is kept too */
-    int32_t pass;       /* a HeatSetUpPass */
+    int64_t items;      /* of the level's arrays */
 } HeatAggregationArgs;
 
-typedef enum {
-    HEAT_SET_UP_COUNT,
-    HEAT_SET_UP_WRITE,
-    HEAT_SET_UP_REFRESH
-} HeatSetUpPass;
+/* The fine network, and its aggregates. */
+#define HEAT_GALERKIN_ARRAYS(IN, OUT) \
+    HEAT_NETWORK_ARRAYS(IN, OUT) HEAT_AGGREGATE_ARRAYS(IN, OUT) IN(HeatNode, parents)
 
 /* Selected rather than indexed, so that a GPU keeps the three in registers. */
 #define HEAT_ALONG(values, axis) \
     ((axis) == 0 ? (values)[0] : (axis) == 1 ? (values)[1] : (values)[2])
 
-/* Of fmaxf, a CPU's compiler would make a call. */
+/* Of fmaxf and fminf, a CPU's compiler would make calls. */
 HEAT_INLINE float heat_larger(float a, float b)
 {
     return a > b ? a : b;
+}
+
+HEAT_INLINE float heat_smaller(float a, float b)
+{
+    return a < b ? a : b;
 }
 
 HEAT_INLINE void heat_add_along(float sums[3], int axis, float value)
@@ -83,9 +86,8 @@ HEAT_INLINE uint32_t heat_float_bits(float value)
 #endif
 }
 
-HEAT_INLINE float heat_strength_value(HeatStrength strength)
+HEAT_INLINE float heat_float_of_bits(uint32_t bits)
 {
-    const uint32_t bits = strength & ~(uint32_t)HEAT_HALVES_BITS;
 #ifdef __OPENCL_VERSION__
     return as_float(bits);
 #else
@@ -93,6 +95,11 @@ HEAT_INLINE float heat_strength_value(HeatStrength strength)
     __builtin_memcpy(&value, &bits, sizeof value);
     return value;
 #endif
+}
+
+HEAT_INLINE float heat_strength_value(HeatStrength strength)
+{
+    return heat_float_of_bits(strength & ~(uint32_t)HEAT_HALVES_BITS);
 }
 
 HEAT_INLINE int32_t heat_strength_halves(HeatStrength strength, int axis)
@@ -123,29 +130,29 @@ HEAT_INLINE uint32_t heat_choose_halves(HeatAggregationArgs args, const float al
     return all;
 }
 
-/* A refresh keeps the halves. */
 #define HEAT_FIND_STRENGTH_ARRAYS(IN, OUT) \
     HEAT_NETWORK_ARRAYS(IN, OUT) IN(float, sinks) OUT(HeatStrength, strengths)
-HEAT_POINT(find_strength, HeatAggregationArgs, HEAT_FIND_STRENGTH_ARRAYS)
+HEAT_FAMILY(find_strength, HeatAggregationArgs, HEAT_FIND_STRENGTH_ARRAYS)
 {
+    const HeatNetwork network = heat_network_in_form(args.network, form);
     const HeatLinks links = {kinds, table, first, edges};
-    const HeatNode node = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
+    const HeatNode node = (HeatNode)heat_layout_at(network.layout, i, j, k);
     float sink = sinks[node];
     float best = 0;
     float along[3] = {0, 0, 0};
-    HEAT_FOR_EDGES (edge, args.network, links, node) {
-        const HeatLink link = heat_network_link(args.network, links, node, edge);
-        const float conductance = link.node ? link.conductance : 0;
+    HEAT_FOR_EDGES_UNROLLED (edge, network, links, node) {
+        const HeatLink link = heat_network_link(network, links, node, edge);
+        const float conductance = form && !link.node ? 0 : link.conductance;
         sink += link.conductance - conductance;
         best = heat_larger(conductance, best);
         heat_add_along(along, link.axis, conductance);
     }
-    const uint32_t halves = args.pass == HEAT_SET_UP_REFRESH ? strengths[node] & HEAT_HALVES_BITS
-                                                             : heat_choose_halves(args, along);
+    const uint32_t halves = heat_choose_halves(args, along);
     const float sum = along[0] + along[1] + along[2];
     const bool is_held = args.keeps_all ? sum > 0 : sink < HEAT_DOMINANT_SINK * sum;
     strengths[node] = is_held ? (heat_float_bits(best) & ~(uint32_t)HEAT_HALVES_BITS) | halves : 0;
 }
+HEAT_DEFINE_WALKS(find_strength)
 
 /* Nodes follow only those of higher rank, so there are no cycles. Strengths count in powers of 4,
  * lest small differences give a block several leaders. The odd factor keeps round numbers away from
@@ -177,26 +184,27 @@ HEAT_INLINE bool heat_shares_block(HeatAggregationArgs args, HeatStrength streng
 #define HEAT_CHOOSE_LEADER_ARRAYS(IN, OUT) \
     HEAT_NETWORK_ARRAYS(IN, OUT)           \
     IN(HeatStrength, strengths) IN(HeatSite, sites) OUT(HeatNode, choices)
-HEAT_POINT(choose_leader, HeatAggregationArgs, HEAT_CHOOSE_LEADER_ARRAYS)
+HEAT_FAMILY(choose_leader, HeatAggregationArgs, HEAT_CHOOSE_LEADER_ARRAYS)
 {
+    const HeatNetwork network = heat_network_in_form(args.network, form);
     const HeatLinks links = {kinds, table, first, edges};
-    const HeatNode node = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
+    const HeatNode node = (HeatNode)heat_layout_at(network.layout, i, j, k);
     const HeatStrength strength = strengths[node];
     if (!strength) {
         return;
     }
     uint64_t best = heat_node_rank(strength, node);
-    HEAT_FOR_EDGES (edge, args.network, links, node) {
-        const HeatLink link = heat_network_link(args.network, links, node, edge);
+    HEAT_FOR_EDGES_UNROLLED (edge, network, links, node) {
+        const HeatLink link = heat_network_link(network, links, node, edge);
         const int64_t cell = link.axis == 0 ? i : link.axis == 1 ? j : k;
-        if (!args.network.is_graph &&
+        if (!network.is_graph &&
             heat_block_along(args, strength, link.axis, cell) !=
                 heat_block_along(args, strength, link.axis, edge % 2 ? cell + 1 : cell - 1)) {
             continue;
         }
         if (link.conductance >= HEAT_STRONG_SHARE * heat_strength_value(strength) &&
             strengths[link.node] &&
-            (!args.network.is_graph ||
+            (!network.is_graph ||
              heat_shares_block(args, strength, sites[node], sites[link.node]))) {
             const uint64_t rank = heat_node_rank(strengths[link.node], link.node);
             best = rank > best ? rank : best;
@@ -204,6 +212,7 @@ HEAT_POINT(choose_leader, HeatAggregationArgs, HEAT_CHOOSE_LEADER_ARRAYS)
     }
     choices[node] = (HeatNode)best;
 }
+HEAT_DEFINE_WALKS(choose_leader)
 
 /* A singleton follows nobody, and no peer follows it. Gives its best strong neighbour in any block;
  * for any other node, none. */
@@ -250,25 +259,27 @@ HEAT_POINT(join_singleton, HeatAggregationArgs, HEAT_JOIN_SINGLETON_ARRAYS)
     is_root[node] = leader == node;
 }
 
-/* Each root walks its tree, and strings the members into a list that is also the walk's queue. */
+/* Each root walks its tree, and strings the members into a list that is also the walk's queue.
+ * It counts them into `starts`. */
 #define HEAT_LIST_AGGREGATE_ARRAYS(IN, OUT)                                                     \
     HEAT_NETWORK_ARRAYS(IN, OUT)                                                                \
     IN(HeatNode, leaders) IN(uint32_t, roots_before) OUT(HeatNode, parents) OUT(HeatNode, next) \
-    OUT(HeatNode, heads)
-HEAT_POINT(list_aggregate, HeatAggregationArgs, HEAT_LIST_AGGREGATE_ARRAYS)
+    OUT(uint32_t, starts)
+HEAT_FAMILY(list_aggregate, HeatAggregationArgs, HEAT_LIST_AGGREGATE_ARRAYS)
 {
+    const HeatNetwork network = heat_network_in_form(args.network, form);
     const HeatLinks links = {kinds, table, first, edges};
-    const HeatNode root = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
+    const HeatNode root = (HeatNode)heat_layout_at(network.layout, i, j, k);
     if (leaders[root] != root) {
         return;
     }
     const HeatNode parent = roots_before[root] + 1;
-    heads[parent] = root;
     parents[root] = parent;
     HeatNode last = root;
     for (HeatNode member = root; member; member = next[member]) {
-        HEAT_FOR_EDGES (edge, args.network, links, member) {
-            const HeatNode other = heat_network_link(args.network, links, member, edge).node;
+        starts[parent]++;
+        HEAT_FOR_EDGES_UNROLLED (edge, network, links, member) {
+            const HeatNode other = heat_network_link(network, links, member, edge).node;
             if (leaders[other] == member && !parents[other]) {
                 parents[other] = parent;
                 next[last] = other;
@@ -277,16 +288,22 @@ HEAT_POINT(list_aggregate, HeatAggregationArgs, HEAT_LIST_AGGREGATE_ARRAYS)
         }
     }
 }
+HEAT_DEFINE_WALKS(list_aggregate)
 
-/* An aggregate lies in its root's block. */
-#define HEAT_PLACE_AGGREGATE_ARRAYS(IN, OUT)                                     \
-    IN(HeatNode, leaders) IN(uint32_t, roots_before) IN(HeatStrength, strengths) \
-    IN(HeatSite, sites) OUT(HeatSite, coarse_sites)
+/* Then it puts the list in its place. An aggregate lies in its root's block. */
+#define HEAT_PLACE_AGGREGATE_ARRAYS(IN, OUT)                                            \
+    IN(HeatNode, leaders) IN(HeatNode, parents) IN(HeatNode, next) IN(uint32_t, starts) \
+    IN(HeatStrength, strengths) IN(HeatSite, sites) OUT(HeatNode, members)              \
+    OUT(HeatSite, coarse_sites)
 HEAT_POINT(place_aggregate, HeatAggregationArgs, HEAT_PLACE_AGGREGATE_ARRAYS)
 {
     const HeatNode root = (HeatNode)heat_layout_at(args.network.layout, i, j, k);
     if (leaders[root] != root) {
         return;
+    }
+    uint32_t place = starts[parents[root]];
+    for (HeatNode member = root; member; member = next[member]) {
+        members[place++] = member;
     }
     HeatSite site = {{(int32_t)i, (int32_t)j, (int32_t)k}, {0, 0, 0, 0}};
     if (args.network.is_graph) {
@@ -297,7 +314,7 @@ HEAT_POINT(place_aggregate, HeatAggregationArgs, HEAT_PLACE_AGGREGATE_ARRAYS)
         site.cell[axis] = heat_block_along(args, strengths[root], axis, site.cell[axis]);
         site.halvings[axis] += (uint8_t)heat_strength_halves(strengths[root], axis);
     }
-    coarse_sites[roots_before[root] + 1] = site;
+    coarse_sites[parents[root]] = site;
 }
 
 #endif

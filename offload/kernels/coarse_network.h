@@ -1,51 +1,44 @@
 /* The edges and sinks of a coarser network, once its aggregates are known: the Galerkin product
- * P'AP for a P that is constant on each aggregate, rescaled for the longer distances. That is
- * Braess's over-correction (see aggregation.h), applied edge by edge. */
+ * P'AP for a P that is constant on each aggregate, rescaled for the longer distances as reach.h
+ * tells. */
 #ifndef HEAT_KERNELS_COARSE_NETWORK_H
 #define HEAT_KERNELS_COARSE_NETWORK_H
 
-#include "offload/kernels/aggregation.h"
-
-#define HEAT_BOTTLENECK_SHARE 0.5F /* of its weaker end's strength, below which an edge is one */
+#include "offload/kernels/reach.h"
 
 enum {
     HEAT_OPEN_EDGES = 24, /* the latest edges of a node, among which parallel ones are merged */
     HEAT_SCAN_RUN = 32
 };
 
-/* The fine network, and its aggregates. */
-#define HEAT_GALERKIN_ARRAYS(IN, OUT) \
-    HEAT_NETWORK_ARRAYS(IN, OUT) IN(HeatNode, parents) IN(HeatNode, next) IN(HeatNode, heads)
+typedef enum {
+    HEAT_EDGES_COUNTED,
+    HEAT_EDGES_SUMMED,
+    HEAT_EDGES_RESCALED
+} HeatEdgeWork;
 
-/* The centres of blocks are further apart than those of their cells, so what conducts from block to
- * block is divided by their mean length. The plain sums would need more iterations with every
- * level. But a contact, or a gap between two grains, resists no more for the good conductors beside
- * it. */
-HEAT_INLINE float heat_between_centres(HeatLink link, HeatStrength here, HeatStrength there)
-{
-    const int32_t lengths = (1 << heat_strength_halves(here, link.axis)) +
-                            (1 << heat_strength_halves(there, link.axis));
-    const float ordinary = HEAT_BOTTLENECK_SHARE * heat_strength_value(here < there ? here : there);
-    const float share = link.conductance < ordinary ? link.conductance / ordinary : 1;
-    return link.conductance / (1 + share * (0.5F * (float)lengths - 1));
-}
+typedef struct {
+    HeatAggregationArgs fine;
+    int32_t work; /* a HeatEdgeWork */
+} HeatGalerkinArgs;
 
 /* Edges in parallel add up. Counts each aggregate's edges into `coarse_first`, or writes them. */
 #define HEAT_GALERKIN_EDGES_ARRAYS(IN, OUT) \
     HEAT_GALERKIN_ARRAYS(IN, OUT)           \
-    IN(HeatStrength, strengths) OUT(uint32_t, coarse_first) OUT(HeatEdge, coarse_edges)
-HEAT_POINT(galerkin_edges, HeatAggregationArgs, HEAT_GALERKIN_EDGES_ARRAYS)
+    IN(HeatReaches, reaches) OUT(uint32_t, coarse_first) OUT(HeatEdge, coarse_edges)
+HEAT_FAMILY(galerkin_edges, HeatGalerkinArgs, HEAT_GALERKIN_EDGES_ARRAYS)
 {
+    const HeatNetwork network = heat_network_in_form(args.fine.network, form);
     const HeatLinks links = {kinds, table, first, edges};
     const uint32_t begin = coarse_first[i];
     HeatNode open[HEAT_OPEN_EDGES];
     uint32_t closed = 0;
     uint32_t count = 0;
-    for (HeatNode member = heads[i]; member; member = next[member]) {
-        HEAT_FOR_EDGES (edge, args.network, links, member) {
-            const HeatLink link = heat_network_link(args.network, links, member, edge);
+    HEAT_FOR_MEMBERS (member, i) {
+        HEAT_FOR_EDGES_UNROLLED (edge, network, links, member) {
+            const HeatLink link = heat_network_link(network, links, member, edge);
             const HeatNode other = parents[link.node];
-            if (other == i || (args.edges_vary ? !other : link.conductance == 0)) {
+            if (other == i || (args.fine.edges_vary ? !other : link.conductance == 0)) {
                 continue;
             }
             uint32_t slot = count;
@@ -61,20 +54,44 @@ HEAT_POINT(galerkin_edges, HeatAggregationArgs, HEAT_GALERKIN_EDGES_ARRAYS)
                 open[count] = other;
                 slot = ++count;
             }
-            if (args.pass != HEAT_SET_UP_COUNT) {
+            if (args.work != HEAT_EDGES_COUNTED) {
                 /* The highest axis wins, so that both ends of the edge agree on it. */
                 HEAT_GLOBAL HeatEdge *merged = &coarse_edges[begin + closed + slot - 1];
                 const uint32_t end = other | (uint32_t)link.axis << HEAT_NODE_BITS;
                 merged->end = end > merged->end ? end : merged->end;
-                merged->conductance =
-                    (is_new ? 0 : merged->conductance) +
-                    (other ? heat_between_centres(link, strengths[member], strengths[link.node])
-                           : link.conductance);
+                merged->conductance = (is_new ? 0 : merged->conductance) +
+                                      (other && args.work == HEAT_EDGES_RESCALED
+                                           ? heat_between_centres(args.fine, reaches, member, link)
+                                           : link.conductance);
             }
         }
     }
-    if (args.pass == HEAT_SET_UP_COUNT) {
+    if (args.work == HEAT_EDGES_COUNTED) {
         coarse_first[i] = closed + count;
+    }
+}
+HEAT_DEFINE_WALKS(galerkin_edges)
+
+typedef enum {
+    HEAT_FACTORS_BEGIN, /* the edges hold their sums */
+    HEAT_FACTORS_END,   /* they hold them rescaled */
+    HEAT_FACTORS_APPLY  /* they hold new sums */
+} HeatFactorWork;
+
+typedef struct {
+    int32_t work; /* a HeatFactorWork */
+} HeatFactorArgs;
+
+/* Edges that vary keep the factors by which they were first rescaled. Point i is an edge. */
+#define HEAT_EDGE_FACTORS_ARRAYS(IN, OUT) OUT(HeatEdge, edges) OUT(float, factors)
+HEAT_POINT(edge_factors, HeatFactorArgs, HEAT_EDGE_FACTORS_ARRAYS)
+{
+    if (args.work == HEAT_FACTORS_APPLY) {
+        edges[i].conductance *= factors[i];
+    } else if (args.work == HEAT_FACTORS_BEGIN) {
+        factors[i] = edges[i].conductance;
+    } else {
+        factors[i] = factors[i] > 0 ? edges[i].conductance / factors[i] : 1;
     }
 }
 
@@ -102,14 +119,15 @@ typedef struct {
 } HeatSinkArgs;
 
 /* Sinks add up. What crosses a surface is set aside. */
-#define HEAT_GALERKIN_SINKS_ARRAYS(IN, OUT)                                        \
-    IN(HeatNode, next) IN(HeatNode, heads) IN(float, sinks) IN(uint8_t, wall_axes) \
-    IN(float, walls) OUT(float, coarse_sinks) OUT(float, coarse_walls)
+#define HEAT_GALERKIN_SINKS_ARRAYS(IN, OUT)                                           \
+    HEAT_AGGREGATE_ARRAYS(IN, OUT)                                                    \
+    IN(float, sinks) IN(uint8_t, wall_axes) IN(float, walls) OUT(float, coarse_sinks) \
+    OUT(float, coarse_walls)
 HEAT_POINT(galerkin_sinks, HeatSinkArgs, HEAT_GALERKIN_SINKS_ARRAYS)
 {
     float sink = 0;
     float sums[3] = {0, 0, 0};
-    for (HeatNode member = heads[i]; member; member = next[member]) {
+    HEAT_FOR_MEMBERS (member, i) {
         float rest = sinks[member];
         HEAT_UNROLL
         for (int axis = 0; axis < 3; axis++) {
@@ -128,12 +146,15 @@ HEAT_POINT(galerkin_sinks, HeatSinkArgs, HEAT_GALERKIN_SINKS_ARRAYS)
     }
 }
 
-HEAT_INLINE bool heat_is_listed(HEAT_GLOBAL const HeatNode *next, HeatNode member, HeatNode node)
+HEAT_INLINE bool heat_is_member(HEAT_GLOBAL const HeatNode *members,
+                                HEAT_GLOBAL const uint32_t *starts, int64_t aggregate,
+                                HeatNode node)
 {
-    while (member && member != node) {
-        member = next[member];
+    bool is_member = false;
+    HEAT_FOR_MEMBERS (member, aggregate) {
+        is_member |= member == node;
     }
-    return member != 0;
+    return is_member;
 }
 
 /* Then that part is seen from the aggregate's centre, and joins the sink. */
@@ -146,15 +167,13 @@ HEAT_POINT(rescale_walls, HeatSinkArgs, HEAT_RESCALE_WALLS_ARRAYS)
     if (walls[0] + walls[args.coarse_plane] + walls[2 * args.coarse_plane] == 0) {
         return;
     }
-    float members = 0;
     float inside[3] = {0, 0, 0}; /* each edge is met from both ends */
     float counts[3] = {0, 0, 0};
-    for (HeatNode member = heads[i]; member; member = next[member]) {
-        members++;
+    HEAT_FOR_MEMBERS (member, i) {
         HEAT_FOR_EDGES (edge, args.fine.network, links, member) {
             const HeatLink link = heat_network_link(args.fine.network, links, member, edge);
             if (args.has_parents ? parents[link.node] == i
-                                 : heat_is_listed(next, heads[i], link.node)) {
+                                 : heat_is_member(members, starts, i, link.node)) {
                 heat_add_along(inside, link.axis, link.conductance);
                 heat_add_along(counts, link.axis, 0.5F);
             }
@@ -162,11 +181,10 @@ HEAT_POINT(rescale_walls, HeatSinkArgs, HEAT_RESCALE_WALLS_ARRAYS)
     }
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const float in_a_row =
-            heat_larger(counts[axis] / heat_larger(members - counts[axis], 1), 1);
-        const float most = args.fine.halves[axis] > 1 ? 3.0F : 1.0F;
+        const float row = heat_edges_in_a_row(counts[axis], (float)(starts[i + 1] - starts[i]),
+                                              args.fine.halves[axis] > 1 ? 3.0F : 1.0F);
         HEAT_GLOBAL float *wall = &walls[axis * args.coarse_plane];
-        *wall = heat_wall_from_centre(*wall, inside[axis], in_a_row < most ? in_a_row : most);
+        *wall = heat_wall_from_centre(*wall, inside[axis], row);
         coarse_sinks[i] += *wall;
     }
 }

@@ -127,13 +127,13 @@ typedef struct {
 } HeatTransferArgs;
 
 /* An aggregate's b is its members' residual. Its first sweep, from x = 0, comes for free. */
-#define HEAT_RESTRICT_RESIDUAL_ARRAYS(IN, OUT)                                             \
-    IN(HeatNode, heads) IN(HeatNode, next) IN(float, residual) IN(float, inverse_diagonal) \
-    OUT(float, b) OUT(float, x)
+#define HEAT_RESTRICT_RESIDUAL_ARRAYS(IN, OUT) \
+    HEAT_AGGREGATE_ARRAYS(IN, OUT)             \
+    IN(float, residual) IN(float, inverse_diagonal) OUT(float, b) OUT(float, x)
 HEAT_POINT(restrict_residual, HeatTransferArgs, HEAT_RESTRICT_RESIDUAL_ARRAYS)
 {
     float sum = 0;
-    for (HeatNode member = heads[i]; member; member = next[member]) {
+    HEAT_FOR_MEMBERS (member, i) {
         sum += residual[member];
     }
     b[i] = sum;
@@ -141,25 +141,25 @@ HEAT_POINT(restrict_residual, HeatTransferArgs, HEAT_RESTRICT_RESIDUAL_ARRAYS)
 }
 
 #define HEAT_ADD_CORRECTION_ARRAYS(IN, OUT) \
-    IN(HeatNode, heads) IN(HeatNode, next) IN(float, correction) OUT(float, x)
+    HEAT_AGGREGATE_ARRAYS(IN, OUT) IN(float, correction) OUT(float, x)
 HEAT_POINT(add_correction, HeatTransferArgs, HEAT_ADD_CORRECTION_ARRAYS)
 {
-    for (HeatNode member = heads[i]; member; member = next[member]) {
+    HEAT_FOR_MEMBERS (member, i) {
         x[member] += correction[i];
     }
 }
 
 /* On a small graph a launch costs more than its work. So these two each do that of two kernels,
  * to the same bits. The first is the residual and restrict_residual, with the coarse weight. */
-#define HEAT_RESTRICT_FROM_X_ARRAYS(IN, OUT)                                                       \
-    HEAT_GRAPH_ARRAYS(IN, OUT)                                                                     \
-    IN(HeatNode, heads) IN(HeatNode, next) IN(float, coarse_inverse_diagonal) OUT(float, coarse_b) \
-    OUT(float, coarse_x)
+#define HEAT_RESTRICT_FROM_X_ARRAYS(IN, OUT) \
+    HEAT_GRAPH_ARRAYS(IN, OUT)               \
+    HEAT_AGGREGATE_ARRAYS(IN, OUT)           \
+    IN(float, coarse_inverse_diagonal) OUT(float, coarse_b) OUT(float, coarse_x)
 HEAT_POINT(restrict_from_x, HeatRelaxArgs, HEAT_RESTRICT_FROM_X_ARRAYS)
 {
     const HeatGraphSystem system = {first, edges, sinks, b, x, 0, 0};
     float sum = 0;
-    for (HeatNode member = heads[i]; member; member = next[member]) {
+    HEAT_FOR_MEMBERS (member, i) {
         sum += heat_node_balance(args, system, member, HEAT_SWEEP_ALL).residual;
     }
     coarse_b[i] = sum;

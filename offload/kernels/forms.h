@@ -26,15 +26,17 @@ HEAT_INLINE int heat_form_sides(int form)
     return form == HEAT_FORM_2D ? 4 : 6;
 }
 
-/* 1 if the kinds are the same, else 0. Of a comparison, a compiler would make a branch. */
-HEAT_INLINE int32_t heat_same_kind(int32_t kind, int32_t other)
+/* 1 for kind 0, -1 for kind 1, and 0 for any other. Of a choice, a compiler would make a branch. */
+HEAT_INLINE int8_t heat_sign_of_kind(uint8_t kind)
 {
-    return (int32_t)((uint32_t)((kind ^ other) - 1) >> 31);
+    return (int8_t)((kind == 0) - (kind == 1));
 }
 
-/* Exactly `first` for kind 0, `second` for kind 1, and 0 for any other. */
+#define HEAT_LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+/* Exactly `first` for kind 0, `second` for kind 1, and 0 for any other. Neither may be negative. */
 #define HEAT_OF_PAIR(Real, fma, first, second, kind) \
-    fma((Real)heat_same_kind(kind, 0), first, (Real)heat_same_kind(kind, 1) * (second))
+    HEAT_LARGER((Real)heat_sign_of_kind(kind) * (first), (Real)heat_sign_of_kind(kind) * -(second))
 
 /* The same for a face, from one axis's part of a table. */
 #define HEAT_FACE_OF_PAIR(Real, fma, part, width, kind, other)                       \

@@ -15,14 +15,20 @@
     X(name##_solid, Args, rows, tallies, HEAT_SUM)   \
     X(name##_faces, Args, rows, tallies, HEAT_SUM)
 
+#define HEAT_IN_WALKS(X, name, Args)      \
+    X(name##_grid,  Args, 1, 0, HEAT_SUM) \
+    X(name##_graph, Args, 1, 0, HEAT_SUM)
+
 #define HEAT_MULTIGRID_KERNELS(X)                               \
     HEAT_IN_FORMS(X, relax,       HeatRelaxArgs, 4, 0)          \
-    X(find_strength,     HeatAggregationArgs, 1, 0, HEAT_SUM)   \
-    X(choose_leader,     HeatAggregationArgs, 1, 0, HEAT_SUM)   \
+    HEAT_IN_WALKS(X, find_strength,   HeatAggregationArgs)      \
+    HEAT_IN_WALKS(X, choose_leader,   HeatAggregationArgs)      \
+    HEAT_IN_WALKS(X, list_aggregate,  HeatAggregationArgs)      \
+    HEAT_IN_WALKS(X, measure_reaches, HeatAggregationArgs)      \
+    HEAT_IN_WALKS(X, galerkin_edges,  HeatGalerkinArgs)         \
     X(join_singleton,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
-    X(list_aggregate,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
     X(place_aggregate,   HeatAggregationArgs, 1, 0, HEAT_SUM)   \
-    X(galerkin_edges,    HeatAggregationArgs, 1, 0, HEAT_SUM)   \
+    X(edge_factors,      HeatFactorArgs,      1, 0, HEAT_SUM)   \
     X(galerkin_sinks,    HeatSinkArgs,        1, 0, HEAT_SUM)   \
     X(rescale_walls,     HeatSinkArgs,        1, 0, HEAT_SUM)   \
     X(invert_diagonal,   HeatSinkArgs,        1, 0, HEAT_SUM)   \

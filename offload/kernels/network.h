@@ -110,4 +110,35 @@ HEAT_INLINE HeatLink heat_network_link(HeatNetwork network, HeatLinks links, Hea
                   edge##s_end = heat_network_end(network, links, node); \
          edge < edge##s_end; edge++)
 
+/* The set-up's dearest kernels have a form for grids, which takes the sides without a loop. */
+#define HEAT_DEFINE_WALKS(family)       \
+    HEAT_FORM(family##_grid, family, 0) \
+    HEAT_FORM(family##_graph, family, 1)
+
+HEAT_INLINE HeatNetwork heat_network_in_form(HeatNetwork network, int form)
+{
+    network.is_graph = form;
+    return network;
+}
+
+// clang-format off
+#define HEAT_FOR_EDGES_UNROLLED(edge, network, links, node)                            \
+    for (uint32_t run = heat_network_begin(network, links, node), sides = form ? 1 : 6, \
+                  runs_end = form ? heat_network_end(network, links, node) : 1;        \
+         run < runs_end; run++)                                                        \
+        HEAT_UNROLL                                                                    \
+        for (uint32_t side = 0, edge = run; side < sides; side++, edge++)              \
+            if (side < 2 || side < 2 * (uint32_t)network.dims)
+// clang-format on
+
+/* ---- Aggregates ---- */
+
+/* The nodes of a level, sorted by their aggregates; and where each aggregate's begin, with its
+ * root. */
+#define HEAT_AGGREGATE_ARRAYS(IN, OUT) IN(HeatNode, members) IN(uint32_t, starts)
+
+#define HEAT_FOR_MEMBERS(member, aggregate)                                                    \
+    for (uint32_t place = starts[aggregate], places_end = starts[(aggregate) + 1], member = 0; \
+         place < places_end && (member = members[place], true); place++)
+
 #endif

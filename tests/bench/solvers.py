@@ -7,6 +7,7 @@ Prints a Markdown table, and fails if an answer is wrong. Times include the solv
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -112,6 +113,16 @@ def varying(_: Path | None) -> Iterator[Trial]:
             yield Trial(f"{n}^3, {label}", whole, entry("probes", "centre"), expected, 1e-6)
 
 
+def graded(_: Path | None) -> Iterator[Trial]:
+    """The same, with cells 1000 times thinner in the middle of each axis than at its ends."""
+    for dims, sizes in ((2, (64, 1024, 4096)), (3, (32, 128, 256))):
+        for n in sizes:
+            widths = [1000 ** abs(2 * i / (n - 1) - 1) for i in range(n)]
+            axis = {"faces": [0, *itertools.accumulate(widths)]}
+            case = one_hot_wall(dict.fromkeys("xyz"[:dims], axis))
+            yield Trial(f"graded {n}^{dims} to 1e-8", case, mean, 0.5 / dims, 1e-5)
+
+
 def tealeaf(_: Path | None) -> Iterator[Trial]:
     for n, expected in TEALEAF.items():
         case = CASES / "tealeaf.yaml"
@@ -156,7 +167,8 @@ def foam(voxels: Path | None) -> Iterator[Trial]:
 
 
 GROUPS = {
-    group.__name__: group for group in (published, uniform, varying, tealeaf, electrode, foam)
+    group.__name__: group
+    for group in (published, uniform, graded, varying, tealeaf, electrode, foam)
 }
 
 

@@ -51,3 +51,39 @@ def test_a_restart_before_a_short_last_step_gives_the_same_bits(heat):
     assert (part.summary["steps"], whole.summary["steps"]) == (2, 3)
     for key in ("checksum", "solver_iterations"):
         assert resumed.summary[key] == whole.summary[key]
+
+
+@pytest.mark.slow
+def test_refreshed_edges_run_the_same_cycle_on_any_split(heat):
+    """As above, but the levels are built for one conductivity, and the field's vary threefold."""
+    case = radiating_box(heat.folder, [256, 256], ["500*(T/600)^3", "550*(T/600)^2.9"])
+    case["solve"] = {"method": "implicit", "order": 1, "time_step": 1e3, "steps": 1}
+    case["solve"]["tolerance"] = 1e-3
+    alone, shared = heat(case), heat(case, "--split", "2x2", ranks=4)
+    assert shared.summary["solver_iterations"] == alone.summary["solver_iterations"]
+    assert shared.summary["residual"] == pytest.approx(alone.summary["residual"], rel=1e-2)
+
+
+def test_levels_built_for_a_short_first_step_suit_long_ones(heat):
+    """At first each cell's mass outweighs its edges. With no coarse levels, a late step would take
+    over 100 iterations."""
+    case = {
+        "grid": {"cells": [64, 64], "size": [1, 1]},
+        "walls": {"x_min": {"temperature": 1}},
+        "solve": {"method": "implicit", "time_step": "auto", "end_time": 30},
+    }
+    summary = heat(case).summary
+    assert summary["temperature"]["min"] == pytest.approx(1, abs=1e-2)
+    assert summary["solver_iterations"] <= 2 * 14 * (summary["steps"] + 5)
+
+
+def test_an_implicit_step_takes_only_its_field_beside_a_steady_solve(heat):
+    case = radiating_box(heat.folder, [300, 300], [1, 1.1]) | {"walls": {"all": {"temperature": 1}}}
+    steady, implicit = (
+        heat(case | {"solve": solve}).summary["run"]["bytes_per_rank"]
+        for solve in (
+            {"method": "multigrid", "steps": 1},
+            {"method": "implicit", "order": 1, "time_step": 1e3, "steps": 1, "tolerance": 0.1},
+        )
+    )
+    assert implicit - steady <= 10 * 300**2

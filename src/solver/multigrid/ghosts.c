@@ -115,35 +115,37 @@ void heat_level_coarsen_ghosts(HeatLevel *fine, HeatError *error)
     HeatLevel *coarse = fine->coarser;
     const Lists lists =
         heat_level_is_grid(fine) ? list_faces(fine, error) : list_layers(fine, 1, error);
-    const size_t most = (size_t)heat_most(lists.sent.count, lists.received.count);
-    HeatNode *parents = heat_allocate(most, sizeof *parents, error);
-    HeatStrength *strengths = heat_allocate(most, sizeof *strengths, error);
+    const int64_t most = heat_most(lists.sent.count, lists.received.count);
+    uint32_t *ties = heat_allocate((size_t)(HEAT_TIES * most), sizeof *ties, error);
     HeatMail mail = heat_level_mail(fine, error);
 
-    pick(device, lists.sent, fine->parents.span, parents, false, error);
-    pick(device, lists.sent, fine->strengths.span, strengths, false, error);
+    for (int tie = 0; tie < HEAT_TIES && ties; tie++) {
+        pick(device, lists.sent, heat_level_tie(fine, tie), ties + tie * most, false, error);
+    }
     for (int64_t n = 0; n < lists.sent.count && error->status == HEAT_OK; n++) {
-        const HeatHaloItem parent = {lists.sent.items[n].rank, parents[n]};
-        heat_mail_write(&mail, parent.rank, &parent.index, sizeof parent.index);
-        heat_mail_write(&mail, parent.rank, &strengths[n], sizeof strengths[n]);
+        const HeatHaloItem parent = {lists.sent.items[n].rank, ties[n]};
+        for (int tie = 0; tie < HEAT_TIES; tie++) {
+            heat_mail_write(&mail, parent.rank, &ties[tie * most + n], sizeof *ties);
+        }
         if (parent.index) {
             heat_node_set_add(&coarse->graph.ghosts.sent, parent, error);
         }
     }
     heat_mail_deliver(&mail);
     for (int64_t n = 0; n < lists.received.count && error->status == HEAT_OK; n++) {
-        HeatHaloItem parent = {.rank = lists.received.items[n].rank};
-        heat_mail_read(&mail, parent.rank, &parent.index, sizeof parent.index);
-        heat_mail_read(&mail, parent.rank, &strengths[n], sizeof strengths[n]);
-        parents[n] = parent.index ? heat_level_add_ghost(coarse, parent, error) : 0;
+        const int rank = lists.received.items[n].rank;
+        for (int tie = 0; tie < HEAT_TIES; tie++) {
+            heat_mail_read(&mail, rank, &ties[tie * most + n], sizeof *ties);
+        }
+        ties[n] = ties[n] ? heat_level_add_ghost(coarse, (HeatHaloItem){rank, ties[n]}, error) : 0;
     }
-    pick(device, lists.received, fine->parents.span, parents, true, error);
-    pick(device, lists.received, fine->strengths.span, strengths, true, error);
+    for (int tie = 0; tie < HEAT_TIES && ties; tie++) {
+        pick(device, lists.received, heat_level_tie(fine, tie), ties + tie * most, true, error);
+    }
     heat_level_end_layer(coarse, 1);
 
     heat_mail_destroy(&mail);
-    free(parents);
-    free(strengths);
+    free(ties);
     free(lists.sent.items);
 }
 

@@ -257,17 +257,10 @@ static void destroy_level(HeatLevel *level)
 {
     HeatDevice *device = level->domain->device;
     HeatGraphLevel *graph = &level->graph;
-    HeatSpan *owned[] = {&level->parents.span,
-                         &level->strengths.span,
-                         &level->next.span,
-                         &level->x.span,
-                         &level->inverse_diagonal.span,
-                         &graph->heads.span,
-                         &graph->inverse.span,
-                         &graph->ghosts.rim.span,
-                         &graph->first.span,
-                         &graph->edges.span,
-                         &graph->sites.span};
+    HeatSpan *owned[] = {&level->parents.span, &level->reaches.span, &level->members.span,
+                         &level->starts.span,  &level->x.span,       &level->inverse_diagonal.span,
+                         &graph->factors.span, &graph->inverse.span, &graph->ghosts.rim.span,
+                         &graph->first.span,   &graph->edges.span,   &graph->sites.span};
     HeatSpan *lent_on_grid[] = {&level->grid.kinds.span, &level->grid.table.span,
                                 &level->sinks.span, &level->grid.wall_axes.span,
                                 &level->grid.b.span};
@@ -323,9 +316,9 @@ int64_t heat_hierarchy_estimate_bytes(const HeatCase *problem, const HeatBlock *
                                       HeatVariation varies)
 {
     const int64_t edges = heat_case_is_solid_box(problem) ? 0 : 2 * block->dims;
-    const int64_t kept = varies.edges ? sizeof(HeatNode) + sizeof(HeatStrength) : 0;
+    const int64_t kept = varies.edges ? sizeof(float) : 0; /* a parent, or a factor */
     const int64_t node_bytes =
-        8 * (int64_t)sizeof(float) + edges * (int64_t)sizeof(HeatEdge) + kept;
+        8 * (int64_t)sizeof(float) + edges * ((int64_t)sizeof(HeatEdge) + kept) + kept;
     return block->items * (3 * (int64_t)sizeof(float) + kept) +
            estimate_nodes(problem, block) * node_bytes;
 }

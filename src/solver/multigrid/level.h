@@ -41,7 +41,8 @@ typedef struct {
     HEAT_ARRAY(uint32_t) first;
     HEAT_ARRAY(HeatEdge) edges;
     HEAT_ARRAY(float) b;
-    HEAT_ARRAY(HeatNode) heads; /* each node's first member on the finer level */
+    int64_t factor_count;
+    HEAT_ARRAY(float) factors;  /* if edges vary: what rescales those of this rank's nodes */
     HEAT_ARRAY(HeatSite) sites; /* for the set-up */
     bool can_fuse, is_fused;    /* its transfers share their launches with its sweeps */
 
@@ -69,11 +70,12 @@ struct HeatLevel {
     HeatHalo *halo;   /* for x, if the level has ghosts */
     HeatHalo *b_halo; /* one layer less, if that leaves any */
 
-    /* If the coarser level is a graph. The last two outlast the set-up only where they are used. */
+    /* If the coarser level is a graph. */
     HeatAggregationArgs aggregation;
-    HEAT_ARRAY(HeatNode) next;    /* the next node of the same aggregate */
-    HEAT_ARRAY(HeatNode) parents; /* each node's aggregate */
-    HEAT_ARRAY(HeatStrength) strengths;
+    HEAT_ARRAY(HeatNode) members;
+    HEAT_ARRAY(uint32_t) starts;
+    HEAT_ARRAY(HeatNode) parents;    /* each node's aggregate; kept to fuse, or if edges vary */
+    HEAT_ARRAY(HeatReaches) reaches; /* for the set-up */
 
     /* x, spare and a graph's b are the planes of one array. Between cycles it is free, and carries
      * a graph's walls (see kernels/coarse_network.h) on their way down the levels. */
@@ -97,6 +99,21 @@ static inline HeatSpan heat_level_plane(const HeatLevel *level, int plane)
 {
     return heat_span_add(level->x.span,
                          plane * heat_level_plane_items(level) * (int64_t)sizeof(float));
+}
+
+/* In a launch, its HEAT_AGGREGATE_ARRAYS. */
+#define HEAT_AGGREGATES_OF(level) .members = (level)->members, .starts = (level)->starts
+
+enum {
+    HEAT_TIES = 1 + HEAT_REACH_PLANES
+};
+
+/* What ties each node, and each ghost, to the coarser level: its parent and its reaches. */
+static inline HeatSpan heat_level_tie(const HeatLevel *level, int which)
+{
+    const int64_t plane = level->items * (int64_t)sizeof(HeatReaches);
+    return which == 0 ? level->parents.span
+                      : heat_span_add(level->reaches.span, (which - 1) * plane);
 }
 
 /* Among a graph's edges, taken as an array of 4-byte items. */
@@ -124,7 +141,7 @@ static inline HeatBox heat_level_graph_box(int64_t nodes)
 /* Fills in fine->coarser. Collective. */
 void heat_level_coarsen(HeatLevel *fine, HeatError *error);
 
-/* Renews the numbers of that level's own nodes. Collective if edges vary. */
+/* Renews the numbers of that level's own nodes. Not collective. */
 void heat_level_refresh_graph(const HeatLevel *fine);
 
 /* ---- halve.c ---- */
@@ -148,8 +165,8 @@ HeatNode heat_level_add_ghost(HeatLevel *level, HeatHaloItem owner, HeatError *e
 /* Takes the sets in a graph's `ghosts` as complete to so many layers. */
 void heat_level_end_layer(HeatLevel *level, int layer);
 
-/* Gives the coarser level its first layer of ghosts, and this level's ghosts their `parents`
- * and `strengths`. Collective. */
+/* Gives the coarser level its first layer of ghosts, and this level's ghosts their ties.
+ * Collective. */
 void heat_level_coarsen_ghosts(HeatLevel *fine, HeatError *error);
 
 /* For so many layers. Not collective. */

@@ -134,8 +134,7 @@ static void restrict_residual(const HeatLevel *fine, const HeatLevel *coarse)
     if (fine->graph.is_fused) {
         HEAT_LAUNCH(device, restrict_from_x, &(HeatRelaxArgs){.weight = coarse->weights[0]},
                     coarse->box, GRAPH_OF(fine), .x = after_sweep(fine, fine->sweeps - 1),
-                    .heads = coarse->graph.heads, .next = fine->next,
-                    .coarse_inverse_diagonal = coarse->inverse_diagonal,
+                    HEAT_AGGREGATES_OF(fine), .coarse_inverse_diagonal = coarse->inverse_diagonal,
                     .coarse_b = coarse->graph.b, .coarse_x = x);
     } else if (heat_level_is_grid(coarse)) {
         HEAT_LAUNCH(device, restrict_to_grid, &coarse->grid.halving, coarse->box,
@@ -143,7 +142,7 @@ static void restrict_residual(const HeatLevel *fine, const HeatLevel *coarse)
                     .b = coarse->grid.b, .x = x);
     } else {
         HEAT_LAUNCH(device, restrict_residual, &(HeatTransferArgs){coarse->weights[0]}, coarse->box,
-                    .heads = coarse->graph.heads, .next = fine->next, .residual = residual,
+                    HEAT_AGGREGATES_OF(fine), .residual = residual,
                     .inverse_diagonal = coarse->inverse_diagonal, .b = coarse->graph.b, .x = x);
     }
 }
@@ -162,8 +161,7 @@ static void add_correction(const HeatLevel *coarse, const HeatLevel *fine)
                     .correction = coarse->x, .x = x);
     } else {
         HEAT_LAUNCH(device, add_correction, &(HeatTransferArgs){0}, coarse->box,
-                    .heads = coarse->graph.heads, .next = fine->next, .correction = coarse->x,
-                    .x = x);
+                    HEAT_AGGREGATES_OF(fine), .correction = coarse->x, .x = x);
     }
 }
 

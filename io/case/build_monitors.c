@@ -86,6 +86,12 @@ static HeatStatus find_cells(const HeatBuilder *builder, const HeatYamlNode *nod
         return refuse_name(builder, node, "material, region or source", &names);
     }
     heat_text_free(&names);
+    if (monitor->source && monitor->source->beam) {
+        return heat_build_refuse(
+            builder, node,
+            "'%.60s' is a beam, which has no cells of its own; watch a material or a region",
+            node->text);
+    }
     if (monitor->material >= problem->material_count) {
         return heat_build_refuse(builder, node, "'%.60s' is a surrounding, which is not solved",
                                  node->text);

@@ -124,7 +124,14 @@ HeatStatus heat_build_output(const HeatBuilder *builder)
     }
     static const char *const timed[] = {"interval", "history_interval", "history_times"};
     for (int n = 0; n < HEAT_LENGTH(timed); n++) {
-        HEAT_TRY(refuse_if_steady(builder, heat_yaml_find(section, timed[n])));
+        const HeatYamlNode *node = heat_yaml_find(section, timed[n]);
+        HEAT_TRY(refuse_if_steady(builder, node));
+        if (node && node->is_number && problem->solve.is_adaptive &&
+            problem->solve.end_time / node->number.value > (double)HEAT_MAX_STEPS) {
+            return heat_build_refuse(builder, node,
+                                     "`time_step: auto` lands on each, and a run may take %g steps",
+                                     (double)HEAT_MAX_STEPS);
+        }
     }
     HEAT_TRY(check_events(builder, section));
     HEAT_TRY(heat_build_history(builder, section));

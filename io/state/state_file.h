@@ -13,11 +13,11 @@ enum {
 };
 
 typedef enum {
-    HEAT_ARRAY_TEMPERATURE,
-    HEAT_ARRAY_MATERIAL,
-    HEAT_ARRAY_HIDDEN, /* tells VTK which cells are surroundings */
-    HEAT_ARRAY_HEAT_FLUX,
-    HEAT_ARRAY_EXTRAS, /* the first of them, in the order of HeatExtraField */
+    HEAT_ARRAY_TEMPERATURE = 0,
+    HEAT_ARRAY_MATERIAL = 1,
+    HEAT_ARRAY_HIDDEN = 2, /* tells VTK which cells are surroundings */
+    HEAT_ARRAY_HEAT_FLUX = 3,
+    HEAT_ARRAY_EXTRAS = 4, /* the first of them, in the order of HeatExtraField */
     HEAT_ARRAY_COUNT = HEAT_ARRAY_EXTRAS + HEAT_EXTRA_COUNT
 } HeatFileArray;
 

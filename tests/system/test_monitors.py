@@ -148,6 +148,20 @@ def test_names_stay_text(heat):
     [
         ({"monitors": {"m": {"max": "die"}}}, "no material, region or source is called 'die'"),
         ({"monitors": {"m": {"heat_flow": "y_min"}}}, "there are x_min, x_max"),
+        ({"output": {"interval": 1e-30}, "solve": {"time_step": "auto", "end_time": 1}}, "on each"),
+        (
+            {
+                "grid": {"cells": [2, 2, 2]},
+                "sources": [
+                    {
+                        "name": "spot",
+                        "beam": {"path": [[1, 1, 1, 2, 1, 1]], "absorption": 1, "sigma": [1, 1, 1]},
+                    }
+                ],
+                "monitors": {"m": {"max": "spot"}},
+            },
+            "is a beam",
+        ),
         ({"monitors": {"m": {}}}, "needs max, min, mean"),
         ({"monitors": {"m": {"max": "all", "min": "all"}}}, "either 'max' or 'min'"),
         ({"monitors": {"time": {"max": "all"}}}, "already has a column called 'time'"),

@@ -10,36 +10,64 @@
 
 /* ---- Conductances ---- */
 
-/* Fills the table for a cell's low faces. */
+typedef struct {
+    HeatAssemblyArgs faces;
+    int32_t is_weighted; /* the conductances are those of the weights, whatever the field */
+    int32_t kind;        /* if not negative, the table stays, and this kind is measured */
+} HeatFollowArgs;
+
+/* Fills the table for a cell's low faces. Tallies: the kind's highest conductivity where it meets
+ * another, and minus the lowest. */
 #define HEAT_FOLLOW_FACES_ARRAYS(IN, OUT)                                           \
     IN(double, field) HEAT_SUBSTANCE_ARRAYS(IN, OUT) IN(HeatProperties, properties) \
     IN(HeatAxisFactors, factors) IN(double, typical) OUT(double, table)
-HEAT_POINT(follow_faces, HeatAssemblyArgs, HEAT_FOLLOW_FACES_ARRAYS)
+HEAT_POINT(follow_faces, HeatFollowArgs, HEAT_FOLLOW_FACES_ARRAYS)
 {
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    HEAT_GLOBAL const HeatAxisFactors *x = factors + args.factors[0] + i;
-    HEAT_GLOBAL const HeatAxisFactors *y = factors + args.factors[1] + j;
-    HEAT_GLOBAL const HeatAxisFactors *z = factors + args.factors[2] + k;
+    const HeatAssemblyArgs faces = args.faces;
+    const int64_t at = heat_layout_at(faces.layout, i, j, k);
+    HEAT_GLOBAL const HeatAxisFactors *x = factors + faces.factors[0] + i;
+    HEAT_GLOBAL const HeatAxisFactors *y = factors + faces.factors[1] + j;
+    HEAT_GLOBAL const HeatAxisFactors *z = factors + faces.factors[2] + k;
+    HEAT_GLOBAL const HeatSubstance *own = substances + kinds[at];
     HEAT_NO_UNROLL
-    for (int axis = 0; axis < args.dims; axis++) {
-        const double conductance = typical[axis * args.plane + at];
-        if (conductance == 0) {
+    for (int axis = 0; axis < faces.dims; axis++) {
+        const int64_t face = axis * faces.plane + at;
+        const int64_t other = heat_beyond(faces.layout, 2 * axis, at);
+        if (typical[face] == 0 ||
+            (args.kind >= 0 && (kinds[at] == args.kind) == (kinds[other] == args.kind))) {
             continue;
         }
-        const int64_t other = heat_beyond(args.layout, 2 * axis, at);
-        const HeatPiecewise own = substances[kinds[at]].conductivity[axis];
+        const HeatPiecewise above = own->conductivity[axis];
         if (kinds[other] == kinds[at]) {
-            table[axis * args.plane + at] =
-                conductance * heat_piecewise_mean(pieces, own, field[other], field[at]);
+            table[face] =
+                typical[face] * (args.is_weighted
+                                     ? own->weight
+                                     : heat_piecewise_mean(pieces, above, field[other], field[at]));
             continue;
         }
-        const HeatAxisFactors along = *(axis == 0 ? x : axis == 1 ? y : z);
-        const double section = (axis == 0 ? y : x)->volume * (axis == 2 ? y : z)->volume;
-        const HeatCellPair path = {along, section, properties[kinds[other]].conductivity[axis],
-                                   properties[kinds[at]].conductivity[axis], conductance};
-        table[axis * args.plane + at] =
-            heat_pair_conductance(pieces, path, substances[kinds[other]].conductivity[axis], own,
-                                  field[other], field[at], args.is_arithmetic);
+        const HeatCellPair pair = {*(axis == 0   ? x
+                                     : axis == 1 ? y
+                                                 : z),
+                                   (axis == 0 ? y : x)->volume * (axis == 2 ? y : z)->volume,
+                                   properties[kinds[other]].conductivity[axis],
+                                   properties[kinds[at]].conductivity[axis], typical[face]};
+        if (args.is_weighted) {
+            table[face] = heat_pair_scaled(pair, substances[kinds[other]].weight, own->weight,
+                                           faces.is_arithmetic);
+            continue;
+        }
+        const HeatJoint joint =
+            heat_pair_join(pieces, pair, substances[kinds[other]].conductivity[axis], above,
+                           field[other], field[at], faces.is_arithmetic);
+        if (args.kind < 0) {
+            table[face] = joint.conductance;
+        } else {
+            const double there =
+                heat_piecewise_value(pieces, substances[args.kind].conductivity[axis],
+                                     kinds[at] == args.kind ? joint.above : joint.below);
+            tally[0] = fmax(tally[0], there);
+            tally[1] = fmax(tally[1], -there);
+        }
     }
 }
 
@@ -66,9 +94,9 @@ HEAT_POINT(follow_surface, HeatMaterialArgs, HEAT_FOLLOW_SURFACE_ARRAYS)
 
 /* Replaces the slopes of surface_tangent by those in Kirchhoff's potential, in which the half cell
  * has its typical conductance, and what lies beyond it seems smaller by the conductivity there. */
-#define HEAT_KIRCHHOFF_SLOPES_ARRAYS(IN, OUT)                                                   \
-    IN(double, field) HEAT_SURFACE_ARRAYS(IN, OUT) IN(HeatHalfCell, halves) OUT(double, slopes) \
-    OUT(float, sinks)
+#define HEAT_KIRCHHOFF_SLOPES_ARRAYS(IN, OUT)                         \
+    IN(double, field) HEAT_SURFACE_ARRAYS(IN, OUT) IN(uint8_t, kinds) \
+    IN(HeatSubstance, substances) IN(HeatHalfCell, halves) OUT(double, slopes) OUT(float, sinks)
 HEAT_POINT(kirchhoff_slopes, HeatEquationArgs, HEAT_KIRCHHOFF_SLOPES_ARRAYS)
 {
     double slope = 0;
@@ -78,6 +106,7 @@ HEAT_POINT(kirchhoff_slopes, HeatEquationArgs, HEAT_KIRCHHOFF_SLOPES_ARRAYS)
         const double beyond = fmax(1 / both - 1 / face.inner, 0.0);
         slope += both > 0 ? 1 / (1 / halves[f].typical + halves[f].conductivity * beyond) : 0;
     }
+    slope *= substances[kinds[cells[i].at]].weight;
     slopes[i] = slope;
     sinks[cells[i].at] = (float)(args.per_unit * slope);
 }
@@ -192,7 +221,8 @@ HEAT_INLINE double heat_unknown_slope(const HeatEnthalpyArgs args,
                                       HEAT_GLOBAL const HeatPolynomial *pieces,
                                       HEAT_GLOBAL const HeatSubstance *of, double t)
 {
-    return args.is_kirchhoff ? heat_piecewise_value(pieces, of->conductivity[0], t) : 1;
+    return args.is_kirchhoff ? heat_piecewise_value(pieces, of->conductivity[0], t) / of->weight
+                             : 1;
 }
 
 /* Of the enthalpy by the unknown, given that of the enthalpy by the temperature. */
@@ -263,8 +293,9 @@ HEAT_POINT(enthalpy_walk, HeatEnthalpyArgs, HEAT_ENTHALPY_WALK_ARRAYS)
     const HeatPhase from = heat_phase_load(of->point, start, at, body.fractions);
     const double t = from.temperature;
     const double way = args.length * step[at];
-    HeatPhase to = {args.is_kirchhoff ? heat_piecewise_reach(pieces, of->conductivity[0], t, way)
-                                      : t + way,
+    HeatPhase to = {args.is_kirchhoff
+                        ? heat_piecewise_reach(pieces, of->conductivity[0], t, of->weight * way)
+                        : t + way,
                     from.liquid};
     if (!args.equation.is_steady) {
         const double slope =
@@ -303,7 +334,7 @@ HEAT_POINT(enthalpy_total, HeatEnthalpyTotalArgs, HEAT_ENTHALPY_TOTAL_ARRAYS)
 
 // clang-format off
 #define HEAT_ENTHALPY_KERNELS(X)                               \
-    X(follow_faces,     HeatAssemblyArgs,      1, 0, HEAT_SUM) \
+    X(follow_faces,     HeatFollowArgs,        1, 2, HEAT_MAX) \
     X(follow_surface,   HeatMaterialArgs,      1, 0, HEAT_SUM) \
     X(kirchhoff_slopes, HeatEquationArgs,      1, 0, HEAT_SUM) \
     X(kind_range,       HeatKindRangeArgs,     2, 3, HEAT_MAX) \

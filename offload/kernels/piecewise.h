@@ -37,6 +37,18 @@ HEAT_INLINE int32_t heat_piece_find(HEAT_GLOBAL const HeatPolynomial *pieces, He
     return f.first;
 }
 
+/* The same function between two temperatures, for shorter searches. */
+HEAT_INLINE HeatPiecewise heat_piecewise_part(HEAT_GLOBAL const HeatPolynomial *pieces,
+                                              HeatPiecewise f, double a, double b)
+{
+    const int32_t first = heat_piece_find(pieces, f, a < b ? a : b, false);
+    const HeatPiecewise rest = {first, f.last};
+    const bool is_one = first == f.last || (a < b ? b : a) < pieces[first + 1].start;
+    const int32_t last = is_one ? first : heat_piece_find(pieces, rest, a < b ? b : a, false);
+    const HeatPiecewise part = {first - (first > f.first), last + (last < f.last)};
+    return part;
+}
+
 /* The mean between two temperatures, which may be equal. It is the divided difference of the
  * integral by Horner's rule, in which nothing cancels. */
 HEAT_INLINE double heat_piece_mean(HEAT_GLOBAL const HeatPolynomial *piece, double a, double b)

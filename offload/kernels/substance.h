@@ -18,6 +18,7 @@ typedef struct {
     HeatPiecewise conductivity[3];
     HeatPiecewise capacity; /* with the latent heat of a melting range */
     HeatMelt point;         /* its melting, if that has no range */
+    double weight; /* the conductivity that Kirchhoff's potential counts in: see tangent.h */
 } HeatSubstance;
 HEAT_DEFINE_ARRAY(HeatSubstance);
 
@@ -112,17 +113,42 @@ typedef struct {
     double conductance;
 } HeatCellPair;
 
-/* Its conductance with its cells at the temperatures a and b, whose conductivities are ka and kb.
- * That needs the temperatures on the two sides of the face, at which all parts carry one flow. */
-HEAT_INLINE double heat_pair_conductance(HEAT_GLOBAL const HeatPolynomial *pieces,
-                                         HeatCellPair path, HeatPiecewise ka, HeatPiecewise kb,
-                                         double a, double b, bool is_arithmetic)
+HEAT_INLINE double heat_pair_halves(HeatCellPair pair, double below, double above,
+                                    bool is_arithmetic)
 {
-    const double halves = 1 / heat_series_conductance(path.along, path.section, path.below,
-                                                      path.above, 0, is_arithmetic);
-    const double contact = fmax(1 / path.conductance - halves, 0.0);
-    const double ra = path.along.below / (path.below * path.section);
-    const double rb = path.along.above / (path.above * path.section);
+    return 1 / heat_series_conductance(pair.along, pair.section, below * pair.below,
+                                       above * pair.above, 0, is_arithmetic);
+}
+
+HEAT_INLINE double heat_pair_contact(HeatCellPair pair, bool is_arithmetic)
+{
+    return fmax(1 / pair.conductance - heat_pair_halves(pair, 1, 1, is_arithmetic), 0.0);
+}
+
+/* Its conductance, where the conductivities are these shares of the typical ones. */
+HEAT_INLINE double heat_pair_scaled(HeatCellPair pair, double below, double above,
+                                    bool is_arithmetic)
+{
+    return 1 / (heat_pair_contact(pair, is_arithmetic) +
+                heat_pair_halves(pair, below, above, is_arithmetic));
+}
+
+typedef struct {
+    double conductance;
+    double below, above; /* the temperatures on the two sides of the face */
+} HeatJoint;
+
+/* With its cells at the temperatures a and b, whose conductivities are ka and kb: where all its
+ * parts carry one flow. */
+HEAT_INLINE HeatJoint heat_pair_join(HEAT_GLOBAL const HeatPolynomial *pieces, HeatCellPair pair,
+                                     HeatPiecewise ka, HeatPiecewise kb, double a, double b,
+                                     bool is_arithmetic)
+{
+    const double contact = heat_pair_contact(pair, is_arithmetic);
+    const double ra = pair.along.below / (pair.below * pair.section);
+    const double rb = pair.along.above / (pair.above * pair.section);
+    ka = heat_piecewise_part(pieces, ka, a, b);
+    kb = heat_piecewise_part(pieces, kb, a, b);
     const double most = (b - a) / fmax(ra / heat_piecewise_mean(pieces, ka, a, b),
                                        rb / heat_piecewise_mean(pieces, kb, a, b));
     HeatBracket flow = {0, fmin(most, 0.0), fmax(most, 0.0)};
@@ -132,7 +158,7 @@ HEAT_INLINE double heat_pair_conductance(HEAT_GLOBAL const HeatPolynomial *piece
         const double gap = above - below - flow.guess * contact;
         const double slope = ra / heat_piecewise_value(pieces, ka, below) +
                              rb / heat_piecewise_value(pieces, kb, above) + contact;
-        const bool is_found = !(fabs(gap) > 1e-10 * fabs(b - a) + 1e-15 * fabs(a));
+        const bool is_found = !(fabs(gap) > 1e-7 * fabs(b - a) + 1e-15 * fabs(a));
         flow = heat_bracket_narrow(flow, flow.guess + gap / slope, is_found ? 0 : step);
         below = heat_piecewise_reach(pieces, ka, a, flow.guess * ra);
         above = heat_piecewise_reach(pieces, kb, b, -flow.guess * rb);
@@ -140,11 +166,11 @@ HEAT_INLINE double heat_pair_conductance(HEAT_GLOBAL const HeatPolynomial *piece
             break;
         }
     }
-    const double now =
-        1 / heat_series_conductance(
-                path.along, path.section, path.below * heat_piecewise_mean(pieces, ka, a, below),
-                path.above * heat_piecewise_mean(pieces, kb, b, above), 0, is_arithmetic);
-    return 1 / (contact + now);
+    const HeatJoint joint = {heat_pair_scaled(pair, heat_piecewise_mean(pieces, ka, a, below),
+                                              heat_piecewise_mean(pieces, kb, b, above),
+                                              is_arithmetic),
+                             below, above};
+    return joint;
 }
 
 #endif

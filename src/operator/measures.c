@@ -22,6 +22,7 @@ void heat_measure_errors(HeatTangent *tangent, HEAT_ARRAY(float) z, double kelvi
     HEAT_REDUCE_LATER(reduction, measures->budget.all, cell_budget, args, op->domain->solved,
                       HEAT_BALANCE_OF(tangent));
     if (tangent->is_kirchhoff) {
+        measures->tangent.behind = measures->tangent.ahead = 0;
         return; /* whose field is measured only where it was linearised */
     }
     HEAT_REDUCE_LATER(reduction, measures->tangent.all, tangent_error, args,

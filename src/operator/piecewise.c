@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 static const double TOLERANCE = 1e-10;
+static const double ROUNDING = 1e-14;
 static const double NARROWEST = 1e-13; /* piece, as a share of its octave */
 static const double SMALLEST = 1e-12;  /* value, as a share of the typical: 0 counts as this */
 static const double LARGEST = 1e100;
@@ -143,11 +144,12 @@ static HeatPolynomial interpolate(const double *at, const double *values)
     return piece;
 }
 
-static bool fits(const HeatPolynomial *piece, const double *at, const double *values, double noise)
+static bool fits(const HeatPolynomial *piece, const double *at, const double *values,
+                 double tolerance, double noise)
 {
     for (int n = 0; n < SAMPLES; n++) {
         const double found = heat_piece_mean(piece, at[n], at[n]);
-        if (!(found > 0 && fabs(found - values[n]) <= TOLERANCE * values[n] + noise)) {
+        if (!(found > 0 && fabs(found - values[n]) <= tolerance * values[n] + noise)) {
             return false;
         }
     }
@@ -180,8 +182,10 @@ static void cover(Fit *fit, double start, double end)
     const HeatPolynomial piece = interpolate(at, values);
     if (bad == SAMPLES && (is_narrow || !(bounds.hi > 0) || bounds.lo >= LARGEST)) {
         append_constant(fit, start, end, NAN);
-    } else if (bad == 0 && is_smooth && fits(&piece, at, values, noise)) {
-        append(fit, piece, end, false);
+    } else if (bad == 0 && is_smooth && fits(&piece, at, values, TOLERANCE, noise)) {
+        const HeatPolynomial line = {
+            start, .terms = {values[0], (values[SAMPLES - 1] - values[0]) / (end - start) / 2}};
+        append(fit, fits(&line, at, values, ROUNDING, noise) ? line : piece, end, false);
     } else {
         cover(fit, start, (start + end) / 2);
         cover(fit, (start + end) / 2, end);
@@ -218,8 +222,8 @@ static void join(const Fit *fit)
             const double t =
                 piece->start + (piece[1].start - piece->start) * sample / HEAT_PIECE_TERMS;
             const double value = heat_piece_mean(piece, t, t);
-            is_alike =
-                fabs(heat_piece_mean(&list->pieces[kept - 1], t, t) - value) <= 1e-14 * value;
+            is_alike = fabs(heat_piece_mean(&list->pieces[kept - 1], t, t) - value) <=
+                       ROUNDING * fmax(value, 1e-2);
         }
         if (!is_alike) {
             list->is_bad[kept] = list->is_bad[n];

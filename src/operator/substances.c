@@ -13,6 +13,7 @@ static HeatStatus add_material(HeatSubstances *all, const HeatMaterial *material
 {
     const HeatMelt melt = heat_material_melt(material);
     const bool has_range = melt.liquidus > melt.solidus;
+    substance->weight = 1;
     substance->point = has_range ? heat_material_melt(&(HeatMaterial){0}) : melt;
     for (int axis = 0; axis < 3; axis++) {
         const HeatPiecewiseRecipe recipe = {&material->properties[axis],
@@ -124,15 +125,45 @@ void heat_substances_destroy(HeatOperator *op)
     *all = (HeatSubstances){0};
 }
 
+#define FACES_OF(op, field_)                                                            \
+    HEAT_SUBSTANCES_OF(op), .field = (field_), .properties = (op)->assembly.properties, \
+        .factors = (op)->assembly.factors, .typical = (op)->substances.typical,         \
+        .table = (op)->table
+
+static void fill_faces(const HeatOperator *op, HEAT_ARRAY(double) field, bool is_weighted)
+{
+    const HeatFollowArgs args = {op->assembly.args, is_weighted, -1};
+    HeatLaunch *launch =
+        HEAT_LAUNCH_OF(follow_faces, &args, args.faces.stored, FACES_OF(op, field));
+    launch->result = op->substances.reduction.tallies.span; /* of no use */
+    heat_device_launch(op->domain->device, launch);
+}
+
 void heat_substances_follow_faces(const HeatOperator *op, HEAT_ARRAY(double) field)
 {
-    const HeatAssembly *assembly = &op->assembly;
     if (op->substances.conductivity_varies) {
-        HEAT_LAUNCH(op->domain->device, follow_faces, &assembly->args, assembly->args.stored,
-                    HEAT_SUBSTANCES_OF(op), .field = field, .properties = assembly->properties,
-                    .factors = assembly->factors, .typical = op->substances.typical,
-                    .table = op->table);
+        fill_faces(op, field, false);
     }
+}
+
+double heat_substances_weigh(HeatOperator *op, HEAT_ARRAY(double) field)
+{
+    const HeatFollowArgs measured = {op->assembly.args, false, 0};
+    HeatSubstances *all = &op->substances;
+    double spread = 1;
+    for (HeatFollowArgs args = measured; args.kind < op->args.materials; args.kind++) {
+        if (heat_material_conductivity_varies(&op->domain->problem->materials[args.kind])) {
+            HEAT_TALLIES(max, minus_min) range;
+            HEAT_REDUCE_LATER(&all->reduction, range.all, follow_faces, &args, op->domain->solved,
+                              FACES_OF(op, field));
+            heat_reduction_finish(&all->reduction);
+            all->by_kind[args.kind].weight = range.max > 0 ? (range.max - range.minus_min) / 2 : 1;
+            spread = range.max > 0 ? fmax(spread, range.max / -range.minus_min) : spread;
+        }
+    }
+    heat_device_upload(op->domain->device, HEAT_QUEUE_MAIN, all->substances.span, all->by_kind,
+                       op->args.kinds * (int64_t)sizeof *all->by_kind);
+    return spread;
 }
 
 void heat_substances_follow_surface(const HeatOperator *op, HEAT_ARRAY(double) field)
@@ -147,7 +178,7 @@ void heat_substances_follow_surface(const HeatOperator *op, HEAT_ARRAY(double) f
 
 void heat_substances_reset_faces(const HeatOperator *op)
 {
-    copy_table(op, op->args.dims, op->substances.typical, op->table);
+    fill_faces(op, op->substances.typical, true);
 }
 
 HeatStatus heat_substances_prepare_step(HeatOperator *op, HEAT_ARRAY(double) field, double time,

@@ -43,10 +43,15 @@ HeatStatus heat_substances_create(HeatOperator *op, HeatError *error);
 void heat_substances_destroy(HeatOperator *op);
 
 /* Takes the conductances to the field: between cells, once its halo is exchanged; and of the
- * surface, whenever its laws have been set. Or those between cells back to the typical ones. */
+ * surface, whenever its laws have been set. Or those between cells to those of the materials'
+ * weights. */
 void heat_substances_follow_faces(const HeatOperator *op, HEAT_ARRAY(double) field);
 void heat_substances_follow_surface(const HeatOperator *op, HEAT_ARRAY(double) field);
 void heat_substances_reset_faces(const HeatOperator *op);
+
+/* Makes each material's weight the middle of its conductivities where it meets others, and returns
+ * the largest ratio of the highest to the lowest. Collective. */
+double heat_substances_weigh(HeatOperator *op, HEAT_ARRAY(double) field);
 
 /* Takes all that an explicit step needs to the field, and reviews it. Collective. */
 HeatStatus heat_substances_prepare_step(HeatOperator *op, HEAT_ARRAY(double) field, double time,

@@ -2,6 +2,9 @@
 
 #include "operator/vectors.h"
 
+/* Up to this spread, a step in the potential leaves a third of the error at most. */
+static const double NARROW_SPREAD = 2;
+
 /* One potential serves the body only if all that conducts does so by one law. */
 static bool will_be_kirchhoff(const HeatCase *problem)
 {
@@ -13,7 +16,7 @@ static bool will_be_kirchhoff(const HeatCase *problem)
     return conductors == 1 && heat_case_any_material(problem, heat_material_is_isotropic);
 }
 
-bool heat_tangent_will_be_picard(const HeatCase *problem)
+bool heat_tangent_faces_will_vary(const HeatCase *problem)
 {
     return heat_case_any_material(problem, heat_material_conductivity_varies) &&
            !will_be_kirchhoff(problem);
@@ -122,7 +125,7 @@ HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
     tangent.follows = heat_case_follows_temperature(domain->problem);
     if (tangent.follows) {
         tangent.is_kirchhoff = will_be_kirchhoff(domain->problem);
-        tangent.is_picard = heat_tangent_will_be_picard(domain->problem);
+        tangent.faces_vary = heat_tangent_faces_will_vary(domain->problem);
         tangent.step = HEAT_VECTOR_CREATE(domain, double);
         tangent.args.has_storage = !tangent.args.is_steady;
     }
@@ -213,16 +216,41 @@ void heat_tangent_linearise(HeatTangent *tangent, HeatSquares *squares)
                 .sinks = tangent->sinks, .wall_axes = tangent->wall_axes);
     if (tangent->is_kirchhoff) {
         HEAT_LAUNCH(op->domain->device, kirchhoff_slopes, &tangent->args, heat_surface_box(surface),
-                    HEAT_SURFACE_OF(surface), .field = tangent->field,
-                    .halves = op->substances.halves, .slopes = tangent->slopes,
-                    .sinks = tangent->sinks);
+                    HEAT_SURFACE_OF(surface), .field = tangent->field, .kinds = op->kinds,
+                    .substances = op->substances.substances, .halves = op->substances.halves,
+                    .slopes = tangent->slopes, .sinks = tangent->sinks);
     }
     balance_cells(tangent, squares);
+}
+
+static bool has_no_potential(const HeatMaterial *material)
+{
+    return heat_material_conductivity_varies(material) && !heat_material_is_isotropic(material);
+}
+
+static void choose_unknown(HeatTangent *tangent)
+{
+    const bool was_kirchhoff = tangent->is_kirchhoff;
+    if (!was_kirchhoff && tangent->spread > NARROW_SPREAD && !tangent->shuns_picard) {
+        return;
+    }
+    tangent->spread = heat_case_any_material(tangent->op->domain->problem, has_no_potential)
+                          ? INFINITY
+                          : heat_substances_weigh(tangent->op, tangent->field);
+    tangent->is_kirchhoff =
+        tangent->spread <= NARROW_SPREAD || (tangent->shuns_picard && isfinite(tangent->spread));
+    if (was_kirchhoff || tangent->is_kirchhoff) {
+        heat_tangent_linearise(tangent, NULL);
+        heat_reduction_finish(&tangent->reduction);
+    }
 }
 
 void heat_tangent_accept(HeatTangent *tangent)
 {
     const HeatDomain *domain = tangent->op->domain;
+    if (tangent->faces_vary) {
+        choose_unknown(tangent);
+    }
     heat_field_copy(domain, tangent->field, tangent->linearised_at);
     tangent->accepted_steepest = tangent->steepest;
     if (tangent->follows) {
@@ -231,7 +259,8 @@ void heat_tangent_accept(HeatTangent *tangent)
     }
     if (tangent->is_kirchhoff && tangent->network.form == HEAT_FORM_FACES) {
         heat_substances_reset_faces(tangent->op);
-    } else if (tangent->is_picard) {
+    }
+    if (tangent->faces_vary) {
         heat_tangent_round(tangent);
     }
 }

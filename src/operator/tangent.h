@@ -29,10 +29,16 @@ typedef struct {
     HEAT_ARRAY(double) linearised_at; /* the field whose tangent was last accepted */
     HEAT_ARRAY(double) kept_slopes;
     /* Only if materials follow the temperature. CG then finds `step`, and leaves the field alone.
+     *
+     * Where k depends on T, J is symmetric in Kirchhoff's potential, but not where materials meet.
+     * Each counts its potential in a weight, which is near its k there. If that is far from one
+     * value, J is rather Picard's: it holds the conductances as they are, and ignores their change.
      */
     bool follows;
-    bool is_kirchhoff; /* the unknown is his potential, in which conductances stay typical */
-    bool is_picard;    /* J holds the conductances as they are, and leaves out their change */
+    bool faces_vary;   /* J's, from one step to the next; and then it is never quite the true one */
+    bool is_kirchhoff; /* for now */
+    bool shuns_picard; /* which has been slow */
+    double spread; /* of k where materials meet, as last seen; or infinite if no potential serves */
     HEAT_ARRAY(double) step, storage;
     double steepest, accepted_steepest;                          /* see HeatEnthalpyArgs */
     HEAT_TALLIES(rounding, mass, unknown_slope, cells) enthalpy; /* at the last linearisation */
@@ -47,7 +53,7 @@ int64_t heat_tangent_estimate_bytes(const HeatCase *problem, const HeatBlock *bl
 bool heat_tangent_set_stage(HeatTangent *tangent, double seconds, HEAT_ARRAY(double) base);
 
 /* Whether J will change in its conductances between cells. */
-bool heat_tangent_will_be_picard(const HeatCase *problem);
+bool heat_tangent_faces_will_vary(const HeatCase *problem);
 
 /* Makes J the one that CG solves with, and the field the one that it steps from. */
 void heat_tangent_accept(HeatTangent *tangent);

@@ -53,9 +53,10 @@ HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], 
         const HeatAxisFactors outwards =
             is_high ? along : (HeatAxisFactors){along.volume, along.area, along.above, along.below};
         conductance =
-            heat_pair_conductance(pieces, (HeatCellPair){outwards, section, near, far, conductance},
-                                  k, heat_substances_conductivity(all, other.kind, axis),
-                                  own.temperature, other.temperature, problem->arithmetic_mean);
+            heat_pair_join(pieces, (HeatCellPair){outwards, section, near, far, conductance}, k,
+                           heat_substances_conductivity(all, other.kind, axis), own.temperature,
+                           other.temperature, problem->arithmetic_mean)
+                .conductance;
     }
     return (HeatFaceState){.flow = conductance * (other.temperature - own.temperature)};
 }

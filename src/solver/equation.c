@@ -18,8 +18,13 @@ static const double STEEPEST = 1e12;
 /* An enthalpy's inverse, and Kirchhoff's, leave a few roundings in T. */
 static const double ROUNDINGS_OF_INVERSE = 4;
 
+/* Shares of the residual that a step leaves. */
+static const double BRISK = 0.1;
+static const double CRAWLING = 0.6;
+
 enum {
-    EXACT_STEPS = 3
+    EXACT_STEPS = 3, /* before a slope is relaxed */
+    MAX_CRAWLS = 6   /* of Picard's iteration */
 };
 
 void heat_equation_set_stage(HeatEquation *equation, double stage, HEAT_ARRAY(double) base)
@@ -32,7 +37,7 @@ static HeatVariation variation(const HeatCase *problem)
     return (HeatVariation){
         .sinks = problem->solve.is_adaptive ||
                  (heat_case_follows_temperature(problem) && !heat_case_is_steady(problem)),
-        .edges = heat_tangent_will_be_picard(problem)};
+        .edges = heat_tangent_faces_will_vary(problem)};
 }
 
 void heat_equation_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatEquation *equation,
@@ -154,6 +159,10 @@ void heat_equation_begin_solve(HeatEquation *equation)
     equation->has_tried_zero = false;
     equation->tangent.steepest = STEEPEST;
     equation->exact_steps = equation->relaxations = 0;
+    equation->crawls = 0;
+    equation->tangent.shuns_picard = false;
+    equation->tangent.spread = 1;
+    equation->tangent.is_kirchhoff &= !equation->tangent.faces_vary;
 }
 
 bool heat_equation_is_relaxed(const HeatEquation *equation)
@@ -178,10 +187,13 @@ static void relax(HeatEquation *equation, bool is_slow)
     }
 }
 
-void heat_equation_end_step(HeatEquation *equation, bool is_slow)
+void heat_equation_end_step(HeatEquation *equation, double rate)
 {
+    equation->crawls +=
+        rate > CRAWLING && !equation->tangent.is_kirchhoff && !heat_equation_is_relaxed(equation);
+    equation->tangent.shuns_picard = equation->crawls >= MAX_CRAWLS;
     if (equation->grid.varies.sinks) {
-        relax(equation, is_slow);
+        relax(equation, rate > BRISK);
     }
     const double coldest = equation->tangent.args.coldest_tangent / 4;
     equation->tangent.args.coldest_tangent = coldest < LAST_COLDEST_TANGENT ? 0 : coldest;

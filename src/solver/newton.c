@@ -12,7 +12,6 @@ static const double ROUGH_FORCING = 0.03; /* for a tangent that is not the true 
 
 static const double NEARLY = 100;   /* times its target, a residual is as good as there */
 static const double PROGRESS = 0.9; /* of what it was, a residual must fall to, or it has stalled */
-static const double BRISK = 0.1;    /* or it is slow */
 
 /* A step whose decrement is this share of the last one's needs no line search. */
 static const double SHORT_STEP = 1e-4;
@@ -47,7 +46,8 @@ static double forcing_term(const HeatNewton *newton)
     if (newton->equation.is_linear) {
         return LINEAR_FORCING;
     }
-    if (newton->equation.tangent.is_picard || heat_equation_is_relaxed(&newton->equation)) {
+    const HeatTangent *tangent = &newton->equation.tangent;
+    if (tangent->faces_vary || heat_equation_is_relaxed(&newton->equation)) {
         return ROUGH_FORCING;
     }
     return fmax(fmin(newton->rate * newton->rate, LOOSEST_FORCING), TIGHTEST_FORCING);
@@ -164,7 +164,7 @@ static HeatStatus finish_step(HeatNewton *newton, HeatError *error)
     if (follows) {
         heat_tangent_walk(&equation->tangent, 1);
     }
-    heat_equation_end_step(equation, newton->rate > BRISK);
+    heat_equation_end_step(equation, newton->rate);
     const bool is_short = decrement < SHORT_STEP * newton->decrement;
     /* The line search would not see the error of a cell that melts at its temperature. */
     const bool may_melt = !equation->is_steady && (heat_case_melts(equation->domain->problem) ||

@@ -114,6 +114,19 @@ def test_a_graded_pipe_of_two_materials_with_a_contact_carries_the_exact_flow(he
     assert carried == pytest.approx(flow, rel=3e-4)
 
 
+@pytest.mark.parametrize("law", ["0.01 + 20*T^4", "T < 0.3 ? 1 : 10"])
+def test_a_steep_law_converges_where_materials_meet_at_all_temperatures(heat, law):
+    """Two names for one law, so its potential is a quarter of the hot wall's at the centre."""
+    potential = {"0": lambda t: 0.01 * t + 4 * t**5, "T": lambda t: t + 9 * max(t - 0.3, 0)}[law[0]]
+    case = {
+        "grid": {"cells": [21, 21]},
+        "materials": {name: {"conductivity": law} for name in "ab"},
+        "regions": [{"material": "b", "box": [[0, 21], [0, 7]]}],
+        "walls": {"all": {"temperature": 0}, "x_min": {"temperature": 1}},
+    }
+    assert potential(heat(case).temperature[0, 10, 10]) == pytest.approx(potential(1) / 4, rel=1e-7)
+
+
 def test_each_axis_has_its_own_law_on_a_thin_grid(heat):
     case = {
         "grid": {"cells": [1, 3, 9], "size": [1, 1, 1]},

@@ -193,7 +193,6 @@ def test_moving_gaussian_converges_to_greens_function(heat):
     for refine in (1, 2, 4):
         probes = heat(case, "--set", f"grid.refine={refine}").summary["probes"]
         errors.append(abs(np.array(list(probes.values())) / exact - 1).max())
-    print(errors)
     assert errors[2] < 0.007
     assert math.log2(errors[1] / errors[2]) > 1.8
 
@@ -248,3 +247,19 @@ def test_what_a_beam_cannot_go_with_is_refused(heat, setting, cause):
 def test_grid_of_nodes_is_refused(heat):
     case = unconnected(ZIGZAG) | {"grid": {"nodes": [4, 4]}, "walls": {"all": {"temperature": 0}}}
     assert "not grid.nodes" in heat(case, status=2).stderr
+
+
+@pytest.mark.parametrize("method", ["explicit", "implicit"])
+@pytest.mark.parametrize("conductivity", [1, "1 + T"])
+def test_energy_balance_closes_while_a_beam_melts(heat, method, conductivity):
+    path = [[1, 6, 6, 4, 0, 0], [0, 9, 7, 4, 90, 3]]
+    case = unconnected(path, 0.9, (15, 13, 6), method=method, time_step=0.025, end_time=1.1)
+    melting = {"solidus": 0.3, "liquidus": 0.4, "latent_heat": 0.5}
+    case["materials"]["a"] |= {"conductivity": conductivity, "melting": melting}
+    case["grid"]["origin"] = [0, 0, -2]
+    summary = heat(case).summary
+    body = summary["materials"]["a"]
+    assert body["liquid_volume"] > 5
+    held = body["volume"] * body["mean_temperature"] + 0.5 * body["liquid_volume"]
+    for found in (held, summary["energy"]["stored"], summary["energy"]["generated"]):
+        assert found == pytest.approx(energy(path), rel=1e-8)

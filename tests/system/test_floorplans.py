@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+from harness import CASES, TEST_DATA
 
 BLOCKS = {  # width, height, left and bottom; with a gap, an overlap and a corner that is not 0
     "core": (2.5, 3.25, 10, 20),
@@ -201,3 +202,16 @@ def test_message_names_the_file_and_the_line(heat, plan, trace, status, cause):
 )
 def test_floorplan_needs_its_keys(heat, setting, cause):
     assert cause in heat(chip(heat), "--set", setting, status=2).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not TEST_DATA, reason="no test data")
+def test_ev6_has_the_peak_of_an_independent_solve_in_3d(heat):
+    """HotSpot's second example. The watts are the mean of its trace's rows."""
+    files = {"floorplan": "ev6.flp", "trace": "gcc.ptrace"}
+    settings = [f"sources[0].{key}={TEST_DATA}/hotspot/{name}" for key, name in files.items()]
+    settings += ["solve.tolerance=1e-5", "output.fields=false"]
+    summary = heat(CASES / "ev6.yaml", *(f"--set={setting}" for setting in settings)).summary
+    assert summary["temperature"]["max"] == pytest.approx(348.24, abs=0.1)
+    assert summary["blocks"]["IntReg_0"]["max"] == summary["temperature"]["max"]
+    assert summary["heat_flow"]["z_max"] == pytest.approx(-40.2073, abs=1e-4)

@@ -42,7 +42,7 @@ static HeatStatus refuse_value(const HeatKey *key, const HeatYamlNode *node, con
     HeatText text = {0};
     add_expected_value(&text, key);
     if (key->variables && key->value < HEAT_VALUE_FORMULA) {
-        heat_text_add(&text, ", a formula or a table");
+        heat_text_add(&text, " or a formula");
     }
     if (key->per_axis && node->name) {
         heat_text_add(&text, ", or a list with one for each axis");
@@ -56,6 +56,11 @@ static HeatStatus refuse_value(const HeatKey *key, const HeatYamlNode *node, con
         heat_text_add(&text, ", not '%.60s'", node->text);
     } else {
         heat_text_add(&text, ", not %s", found[node->type]);
+    }
+    const bool looks_like_table =
+        node->type == HEAT_YAML_LIST || (node->text && strcasestr(node->text, ".csv"));
+    if (looks_like_table && heat_key_form(key, NULL) != key) {
+        why = "write a table as {table: ...}";
     }
     heat_yaml_record(node, error, "must be %s%s%s", heat_text_get(&text), *why ? ": " : "", why);
     heat_text_free(&text);

@@ -39,7 +39,21 @@ DEVICE = {
     "probes": {"inside": [0.1, 0.07, 0.03]},
 }
 
-CASES = {"plate": PLATE, "brick": BRICK, "device": DEVICE}
+# Formulas that the device evaluates, with every function that vendors round in their own ways.
+FORMULAS = DEVICE | {
+    "surroundings": {"air": {"convection": "9*abs(T - 290)^0.25 + erfc(9*x)", "ambient": 290}},
+    "walls": {
+        "x_min": {"temperature": "300 + 50*sin(40*y - 9*t) + atan2(z, 1 + t) + tanh(y + t)"},
+        "y_max": {"flux": "5e4*exp(-((x - t)/0.03)^2) + log(1 + x*t) + erf(t - z)"},
+        "z_max": {
+            "radiation": {"table": [[290, 0.2], [330, 0.9]], "of": "T"},
+            "ambient": "300 + t",
+        },
+    },
+    "sources": [{"power_density": "1e5*cos(30*x + t)"}],
+}
+
+CASES = {"plate": PLATE, "brick": BRICK, "device": DEVICE, "formulas": FORMULAS}
 
 
 def on_cpu(heat, case):
@@ -54,7 +68,13 @@ def in_two_halves(heat, case, steps):
 
 @pytest.mark.parametrize(
     ("name", "method"),
-    [("brick", "explicit"), ("brick", "jacobi"), ("device", "explicit"), ("device", "jacobi")],
+    [
+        ("brick", "explicit"),
+        ("brick", "jacobi"),
+        ("device", "explicit"),
+        ("device", "jacobi"),
+        ("formulas", "explicit"),
+    ],
 )
 def test_sweeps_have_the_checksum_of_cpu(heat, name, method):
     case = CASES[name] | {"solve": {"method": method, "steps": 30}}

@@ -89,7 +89,7 @@ static void a_wrong_value_is_told_what_it_must_be(void **state)
         {TIMED "materials: {a: {conductivity: 1, density: }}", "not nothing"},
         {TIMED "walls: {all: {radiation: 1.5, ambient: 1}}", "from 0 to 1"},
         {TIMED "walls: {all: 100}", "a mapping such as {temperature: ...}, not '100'"},
-        {TIMED "sources: [{power_density: t}]", "may not depend on t"},
+        {TIMED "sources: [{power: t}]", "may not depend on t"},
         {TIMED "sources: [{power: 1, scale: y}]", "may not depend on y"},
         {GRID "solve: {method: sor}", "'jacobi' or 'multigrid' or 'explicit' or 'implicit'"},
     };

@@ -37,7 +37,7 @@ static void assert_body_of_everything(const HeatCase *c)
     assert_true(c->materials[0].specific_heat == 460 && c->materials[0].label == -1);
     assert_true(c->materials[1].conductivity[1] == 0.3 && c->materials[1].density == 1);
     assert_true(c->surroundings[0].type == HEAT_WALL_EXCHANGE &&
-                c->surroundings[0].convection == 8);
+                c->surroundings[0].convection.value == 8);
     assert_true(c->region_count == 2 && c->regions[0].kind == 1 && c->regions[1].kind == 2);
     assert_true(c->regions[0].shape.lo[1] == 0.2 && c->regions[0].shape.hi[2] == INFINITY);
     assert_true(c->regions[0].has_initial && c->regions[0].initial.value == 80);
@@ -55,7 +55,7 @@ static void assert_everything(const HeatCase *c)
     assert_true(c->grid.origin[1] == -1 && c->grid.type == HEAT_GRID_CELLS);
     assert_body_of_everything(c);
     assert_true(c->walls[0].type == HEAT_WALL_INSULATED && c->walls[5].type == HEAT_WALL_INSULATED);
-    assert_true(c->walls[1].emissivity == 0.9 && c->walls[1].ambient.value == 300);
+    assert_true(c->walls[1].emissivity.value == 0.9 && c->walls[1].ambient.value == 300);
     assert_string_equal(c->walls[2].temperature.text, "100*sin(pi*t/40)");
     assert_true(c->walls[3].type == HEAT_WALL_EXCHANGE && c->walls[3].flux.value == 500);
     assert_string_equal(c->walls[3].name, "y_max");
@@ -137,7 +137,7 @@ static void an_override_of_an_alias_changes_one_place(void **state)
                        "  x_max: *air\n  y_min: {ambient: 30, <<: *air}\n",
                        "walls.x_max.ambient=40");
     assert_true(c->walls[0].ambient.value == 20 && c->walls[1].ambient.value == 40);
-    assert_true(c->walls[2].ambient.value == 30 && c->walls[2].convection == 5);
+    assert_true(c->walls[2].ambient.value == 30 && c->walls[2].convection.value == 5);
     heat_case_destroy(c);
 }
 

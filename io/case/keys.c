@@ -296,7 +296,7 @@ static void describe(HeatText *text, const HeatKey *key, const char *above, cons
     HeatText path = {0};
     heat_text_add(&path, "%s%s%s", above, *above && *name != '[' ? "." : "", name);
     if (key->meaning) {
-        heat_text_add(text, "  %-30s %s", heat_text_get(&path), key->meaning);
+        heat_text_add(text, "  %-29s  %s", heat_text_get(&path), key->meaning);
     }
     /* Of keys that are alike, one is described in full. */
     const bool is_repeat = key->meaning && (strcmp(key->meaning, "as walls.all") == 0 ||

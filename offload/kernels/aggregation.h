@@ -75,28 +75,6 @@ enum {
     HEAT_HALVES_BITS = 63
 };
 
-HEAT_INLINE uint32_t heat_float_bits(float value)
-{
-#ifdef __OPENCL_VERSION__
-    return as_uint(value);
-#else
-    uint32_t bits;
-    __builtin_memcpy(&bits, &value, sizeof bits);
-    return bits;
-#endif
-}
-
-HEAT_INLINE float heat_float_of_bits(uint32_t bits)
-{
-#ifdef __OPENCL_VERSION__
-    return as_float(bits);
-#else
-    float value;
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
-#endif
-}
-
 HEAT_INLINE float heat_strength_value(HeatStrength strength)
 {
     return heat_float_of_bits(strength & ~(uint32_t)HEAT_HALVES_BITS);

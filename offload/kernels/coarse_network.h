@@ -182,7 +182,7 @@ HEAT_POINT(rescale_walls, HeatSinkArgs, HEAT_RESCALE_WALLS_ARRAYS)
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         const float row = heat_edges_in_a_row(counts[axis], (float)(starts[i + 1] - starts[i]),
-                                              args.fine.halves[axis] > 1 ? 3.0F : 1.0F);
+                                              args.fine.halves[axis]);
         HEAT_GLOBAL float *wall = &walls[axis * args.coarse_plane];
         *wall = heat_wall_from_centre(*wall, inside[axis], row);
         coarse_sinks[i] += *wall;

@@ -46,7 +46,7 @@ HEAT_INLINE int32_t heat_face_of_kinds(int32_t kinds, int axis, int kind, int ot
 /* Defines the conductance of the face on a side of a cell: 0 unless both its cells are solved. A
  * Grid has the members of a HeatNetwork that say where it is stored. By face, the table has a plane
  * of low faces for each axis; a missing axis borrows the first. */
-#define HEAT_DEFINE_CONDUCTANCE(name, Grid, Real, fma, Index)                                    \
+#define HEAT_DEFINE_CONDUCTANCE(name, Grid, Real, Index)                                         \
     HEAT_INLINE Real name(const Grid grid, HEAT_GLOBAL const uint8_t *kinds,                     \
                           HEAT_GLOBAL const Real *table, int form, HeatCell cell, int side)      \
     {                                                                                            \
@@ -62,8 +62,7 @@ HEAT_INLINE int32_t heat_face_of_kinds(int32_t kinds, int axis, int kind, int ot
             return (Real)(axis < grid.dims) * table[first + (side % 2 ? other : cell.at)];       \
         }                                                                                        \
         if (form == HEAT_FORM_PAIR) {                                                            \
-            return HEAT_FACE_OF_PAIR(Real, fma,                                                  \
-                                     table + heat_face_of_kinds(grid.kinds, axis, 0, 0),         \
+            return HEAT_FACE_OF_PAIR(Real, table + heat_face_of_kinds(grid.kinds, axis, 0, 0),   \
                                      grid.kinds, kinds[cell.at], kinds[other]);                  \
         }                                                                                        \
         return table[(Index)heat_face_of_kinds(grid.kinds, axis, kinds[cell.at], kinds[other])]; \

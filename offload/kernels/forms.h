@@ -26,21 +26,46 @@ HEAT_INLINE int heat_form_sides(int form)
     return form == HEAT_FORM_2D ? 4 : 6;
 }
 
-/* 1 for kind 0, -1 for kind 1, and 0 for any other. Of a choice, a compiler would make a branch. */
-HEAT_INLINE int8_t heat_sign_of_kind(uint8_t kind)
+HEAT_INLINE uint32_t heat_float_bits(float value)
 {
-    return (int8_t)((kind == 0) - (kind == 1));
+#ifdef __OPENCL_VERSION__
+    return as_uint(value);
+#else
+    uint32_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+#endif
 }
 
-#define HEAT_LARGER(a, b) ((a) > (b) ? (a) : (b))
+HEAT_INLINE float heat_float_of_bits(uint32_t bits)
+{
+#ifdef __OPENCL_VERSION__
+    return as_float(bits);
+#else
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+#endif
+}
 
-/* Exactly `first` for kind 0, `second` for kind 1, and 0 for any other. Neither may be negative. */
-#define HEAT_OF_PAIR(Real, fma, first, second, kind) \
-    HEAT_LARGER((Real)heat_sign_of_kind(kind) * (first), (Real)heat_sign_of_kind(kind) * -(second))
+/* These two give exactly `first` for kind 0, `second` for kind 1, and 0 for any other. Of a choice,
+ * a compiler would make a branch. Each takes the fewest vector instructions for its type. */
+HEAT_INLINE float heat_float_of_pair(float first, float second, int32_t kind)
+{
+    return heat_float_of_bits((heat_float_bits(first) & -(uint32_t)(kind == 0)) |
+                              (heat_float_bits(second) & -(uint32_t)(kind == 1)));
+}
+
+/* Neither may be negative. */
+HEAT_INLINE double heat_double_of_pair(double first, double second, uint8_t kind)
+{
+    const double sign = (int8_t)((kind == 0) - (kind == 1));
+    return sign * first > sign * -second ? sign * first : sign * -second;
+}
 
 /* The same for a face, from one axis's part of a table. */
-#define HEAT_FACE_OF_PAIR(Real, fma, part, width, kind, other)                       \
-    HEAT_OF_PAIR(Real, fma, HEAT_OF_PAIR(Real, fma, (part)[0], (part)[width], kind), \
-                 HEAT_OF_PAIR(Real, fma, (part)[1], (part)[(width) + 1], kind), other)
+#define HEAT_FACE_OF_PAIR(Real, part, width, kind, other)                        \
+    heat_##Real##_of_pair(heat_##Real##_of_pair((part)[0], (part)[width], kind), \
+                          heat_##Real##_of_pair((part)[1], (part)[(width) + 1], kind), other)
 
 #endif

@@ -38,7 +38,7 @@ typedef struct {
     int64_t fractions;      /* see melting.h */
 } HeatMaterialArgs;
 
-HEAT_DEFINE_CONDUCTANCE(heat_conductance, HeatMaterialArgs, double, fma, uint32_t)
+HEAT_DEFINE_CONDUCTANCE(heat_conductance, HeatMaterialArgs, double, uint32_t)
 HEAT_DEFINE_BALANCE(HeatBalance, heat_balance_add, double, fma)
 HEAT_DEFINE_CONDUCTION(heat_conduct, HeatMaterialArgs, double, double, HeatBalance,
                        heat_balance_add, heat_conductance)
@@ -62,7 +62,7 @@ HEAT_INLINE double heat_capacity(const HeatMaterialArgs args, HEAT_GLOBAL const 
                                  int form, int64_t at, int kind)
 {
     HEAT_GLOBAL const double *capacities = table + args.capacities;
-    return form == HEAT_FORM_PAIR    ? HEAT_OF_PAIR(double, fma, capacities[0], capacities[1], kind)
+    return form == HEAT_FORM_PAIR    ? heat_double_of_pair(capacities[0], capacities[1], kind)
            : form == HEAT_FORM_FACES ? capacities[at]
                                      : capacities[kind];
 }

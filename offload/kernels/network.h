@@ -42,7 +42,7 @@ typedef struct {
     int64_t plane;         /* in HEAT_FORM_FACES: the table's items for each axis */
 } HeatNetwork;
 
-HEAT_DEFINE_CONDUCTANCE(heat_network_conductance, HeatNetwork, float, fmaf, int32_t)
+HEAT_DEFINE_CONDUCTANCE(heat_network_conductance, HeatNetwork, float, int32_t)
 HEAT_DEFINE_BALANCE(HeatFloatBalance, heat_float_balance_add, float, fmaf)
 HEAT_DEFINE_CONDUCTION(heat_network_conduct, HeatNetwork, float, float, HeatFloatBalance,
                        heat_float_balance_add, heat_network_conductance)

@@ -44,13 +44,14 @@ HEAT_INLINE float heat_between_centres(HeatAggregationArgs args,
 }
 
 /* The edges from end to end, if so many edges along an axis join so many nodes in equal rows. */
-HEAT_INLINE float heat_edges_in_a_row(float edges, float nodes, float most)
+HEAT_INLINE float heat_edges_in_a_row(float edges, float nodes, int32_t halves)
 {
+    const float most = halves > 1 ? 3.0F : 1.0F; /* in a whole block */
     return heat_smaller(heat_larger(edges / heat_larger(nodes - edges, 1), 1), most);
 }
 
 /* The core's reach is half a row of its mean edges. Paths wind through irregular shapes, so no
- * member's is much less than half its block at its own strength. A poor conductor lies beside the
+ * member's is less than half its block at its own strength. A poor conductor lies beside the
  * core, and so has twice that. */
 #define HEAT_MEASURE_REACHES_ARRAYS(IN, OUT) \
     HEAT_GALERKIN_ARRAYS(IN, OUT) IN(HeatStrength, strengths) OUT(HeatReaches, reaches)
@@ -59,19 +60,19 @@ HEAT_FAMILY(measure_reaches, HeatAggregationArgs, HEAT_MEASURE_REACHES_ARRAYS)
     const HeatNetwork network = heat_network_in_form(args.network, form);
     const HeatLinks links = {kinds, table, first, edges};
     const HeatStrength root = strengths[members[starts[i]]];
-    const HeatStrength least = heat_float_bits(HEAT_CORE_SHARE * heat_strength_value(root));
+    const float least = HEAT_CORE_SHARE * heat_strength_value(root);
     float core = 0;
     float sums[3] = {0, 0, 0};
     float counts[3] = {0, 0, 0};
     HEAT_FOR_MEMBERS (member, i) {
-        if (strengths[member] < least) {
+        if (heat_strength_value(strengths[member]) < least) {
             continue;
         }
         core++;
         HEAT_FOR_EDGES_UNROLLED (edge, network, links, member) {
             const HeatLink link = heat_network_link(network, links, member, edge);
             const bool is_first_end = network.is_graph ? link.node > member : edge % 2;
-            if (is_first_end && parents[link.node] == i && strengths[link.node] >= least) {
+            if (is_first_end && parents[link.node] == i && link.conductance >= least) {
                 heat_add_along(sums, link.axis, link.conductance);
                 heat_add_along(counts, link.axis, 1);
             }
@@ -80,15 +81,14 @@ HEAT_FAMILY(measure_reaches, HeatAggregationArgs, HEAT_MEASURE_REACHES_ARRAYS)
     float of_core[3];
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const float most = (float)(1 << heat_strength_halves(root, axis));
-        const float row = heat_edges_in_a_row(counts[axis], core, most);
+        const float row = heat_edges_in_a_row(counts[axis], core, heat_strength_halves(root, axis));
         of_core[axis] = 0.5F * row * counts[axis] * heat_inverse_or_zero(sums[axis]);
     }
     HEAT_FOR_MEMBERS (member, i) {
         const HeatStrength strength = strengths[member];
-        const bool is_core = strength >= least;
+        const bool is_core = heat_strength_value(strength) >= least;
         const float step =
-            (is_core ? 0.45F : 1.0F) * heat_inverse_or_zero(heat_strength_value(strength));
+            (is_core ? 0.5F : 1.0F) * heat_inverse_or_zero(heat_strength_value(strength));
         uint32_t rounded[3];
         HEAT_UNROLL
         for (int axis = 0; axis < 3; axis++) {

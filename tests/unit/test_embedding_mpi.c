@@ -366,6 +366,31 @@ static void an_array_that_is_refused_changes_nothing(void **state)
     heat_solver_destroy(solver);
 }
 
+/* A second brings a joule, and melting takes 4. */
+static void a_cell_that_is_set_to_its_melting_point_stays_as_liquid_as_it_was(void **state)
+{
+    const Team *team = *state;
+    HeatOptions *options = options_with("case-text", ring);
+    set(options, "set",
+        "materials.ice={conductivity: 1, density: 1, specific_heat: 1, melting: {solidus: 0, "
+        "liquidus: 0, latent_heat: 4}}");
+    set(options, "set", "sources=[{power_density: 1}]");
+    set(options, "set", "solve.steps=100");
+    HeatSolver *solver = create(team->comm, options);
+    HeatError error;
+    const double zeros[MOST_CELLS] = {0};
+    const struct {
+        int steps;
+        double temperature;
+    } legs[] = {{15, 0}, {35, 1}, {20, 2}};
+    for (int n = 0; n < 3; n++) {
+        assert_int_equal(heat_solver_step(solver, legs[n].steps, &error), HEAT_OK);
+        assert_field(solver, legs[n].temperature, 0, 0);
+        assert_int_equal(heat_solver_set_temperature(solver, zeros, &error), HEAT_OK);
+    }
+    heat_solver_destroy(solver);
+}
+
 static void another_solver_goes_on_from_a_checkpoint(void **state)
 {
     const Team *team = *state;
@@ -446,6 +471,8 @@ int main(int argc, char **argv)
         cmocka_unit_test_prestate(a_converged_run_goes_on_only_if_its_view_was_written, &team),
         cmocka_unit_test_prestate(each_steady_solve_has_max_steps_of_its_own, &team),
         cmocka_unit_test_prestate(an_array_that_is_refused_changes_nothing, &team),
+        cmocka_unit_test_prestate(a_cell_that_is_set_to_its_melting_point_stays_as_liquid_as_it_was,
+                                  &team),
         cmocka_unit_test_prestate(another_solver_goes_on_from_a_checkpoint, &team),
         cmocka_unit_test_prestate(a_callback_on_one_rank_stops_them_all, &team),
         cmocka_unit_test_prestate(bad_input_is_a_status_and_a_message_on_every_rank, &team),

@@ -97,7 +97,8 @@ void heat_equation_linearise(HeatEquation *equation)
 {
     heat_tangent_linearise(&equation->tangent, &equation->squares);
     equation->drift = 0;
-    equation->levels_suit &= !equation->grid.varies.sinks && !equation->grid.varies.edges;
+    equation->levels_suit &=
+        equation->has_settled || !(equation->grid.varies.sinks || equation->grid.varies.edges);
     if (!equation->is_linear && equation->levels_suit) {
         heat_tangent_drift(&equation->tangent, &equation->drift);
     }
@@ -160,6 +161,7 @@ void heat_equation_begin_solve(HeatEquation *equation)
     equation->tangent.steepest = STEEPEST;
     equation->exact_steps = equation->relaxations = 0;
     equation->crawls = 0;
+    equation->has_settled = false;
     equation->tangent.shuns_picard = false;
     equation->tangent.spread = 1;
     equation->tangent.is_kirchhoff &= !equation->tangent.faces_vary;
@@ -187,7 +189,7 @@ static void relax(HeatEquation *equation, bool is_slow)
     }
 }
 
-void heat_equation_end_step(HeatEquation *equation, double rate)
+void heat_equation_end_step(HeatEquation *equation, double rate, bool was_short)
 {
     equation->crawls +=
         rate > CRAWLING && !equation->tangent.is_kirchhoff && !heat_equation_is_relaxed(equation);
@@ -195,6 +197,9 @@ void heat_equation_end_step(HeatEquation *equation, double rate)
     if (equation->grid.varies.sinks) {
         relax(equation, rate > BRISK);
     }
+    const bool may_melt = !equation->is_steady && heat_case_melts(equation->domain->problem);
+    equation->has_settled =
+        was_short && !may_melt && equation->relaxations == 0 && equation->crawls == 0;
     const double coldest = equation->tangent.args.coldest_tangent / 4;
     equation->tangent.args.coldest_tangent = coldest < LAST_COLDEST_TANGENT ? 0 : coldest;
 }

@@ -23,6 +23,7 @@ typedef struct {
     double drift; /* of the tangent from those numbers */
     bool has_tried_zero;
     int exact_steps, relaxations, crawls; /* of this solve: see heat_equation_end_step */
+    bool has_settled; /* so that materials change the tangent too little for a refresh */
 } HeatEquation;
 
 /* Not collective: agree on the device afterwards. Destroy it even after a failure. */
@@ -58,10 +59,10 @@ void heat_equation_forget_tangent(HeatEquation *equation);
 
 /* Radiation has no slope at 0 K, so a steady solve's first tangents are taken at warmer
  * temperatures than the field's. And an enthalpy's may be taken as less steep than it is. These
- * tell the equation how far Newton's method has come, and what share of the residual its last step
- * left. */
+ * tell the equation how far Newton's method has come, what share of the residual its last step
+ * left, and whether that step was short beside the others. */
 void heat_equation_begin_solve(HeatEquation *equation);
-void heat_equation_end_step(HeatEquation *equation, double rate);
+void heat_equation_end_step(HeatEquation *equation, double rate, bool was_short);
 bool heat_equation_is_relaxed(const HeatEquation *equation);
 
 /* A part that nothing warms settles at 0 K, which Newton's method only creeps towards. So once in a

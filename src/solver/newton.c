@@ -164,7 +164,9 @@ static HeatStatus finish_step(HeatNewton *newton, HeatError *error)
     if (follows) {
         heat_tangent_walk(&equation->tangent, 1);
     }
-    heat_equation_end_step(equation, newton->rate);
+    newton->largest_decrement = fmax(newton->steps > 0 ? newton->largest_decrement : 0, decrement);
+    heat_equation_end_step(equation, newton->rate,
+                           decrement < SHORT_STEP * newton->largest_decrement);
     const bool is_short = decrement < SHORT_STEP * newton->decrement;
     /* The line search would not see the error of a cell that melts at its temperature. */
     const bool may_melt = !equation->is_steady && (heat_case_melts(equation->domain->problem) ||
@@ -214,7 +216,11 @@ HeatStatus heat_newton_solve(HeatNewton *newton, int64_t limit, HeatError *error
 
 double heat_newton_residual(const HeatNewton *newton)
 {
-    return newton->stop.first_norm == 0 ? 0 : newton->cg.norm / newton->stop.first_norm;
+    /* If materials follow the temperature, the field waits for the end of CG's step. */
+    const bool waits = newton->equation.tangent.follows && newton->reason == HEAT_KEEP_GOING;
+    return newton->stop.first_norm == 0
+               ? 0
+               : (waits ? newton->norm : newton->cg.norm) / newton->stop.first_norm;
 }
 
 void heat_newton_explain(const HeatNewton *newton)

@@ -21,6 +21,7 @@ typedef struct {
     double norm;       /* of the true residual, where this step began */
     double rate;       /* that norm over the one before */
     double decrement;  /* CG's, of the step before */
+    double largest_decrement;
 } HeatNewton;
 
 /* Not collective: agree on the device

@@ -297,8 +297,8 @@ VARYING_POOL["materials"]["metal"] |= {"conductivity": "1 + T^2", "specific_heat
 
 
 @pytest.mark.parametrize("case", [POOL, VARYING_POOL])
-def test_explicit_has_one_checksum_on_any_split_batch_and_restart(heat, case):
-    whole = heat(case)
+def test_explicit_has_one_checksum_on_any_back_end_split_batch_and_restart(heat, case):
+    whole = heat(case, "--backend", "cpu", "--depth", 1)
     assert_balanced(whole)
     heat(case, "--set", "solve.steps=23", "--set", "output.history_every=3", ranks=2, output="out")
     with h5py.File(heat.folder / "out" / "result.h5") as file:

@@ -63,15 +63,6 @@ HeatSpan heat_block_allocate(HeatDevice *device, const HeatBlock *block, int ite
     return heat_device_allocate(device, block->items * item_bytes);
 }
 
-static HeatSpan staging(HeatDevice *device, int64_t bytes)
-{
-    if (device->staging.bytes < bytes) {
-        heat_device_free(device, &device->staging);
-        device->staging = heat_device_allocate(device, bytes);
-    }
-    return device->staging;
-}
-
 static void copy(HeatDevice *device, int item_bytes, HeatCopyArgs args, HeatBox box, HeatSpan from,
                  HeatSpan to)
 {
@@ -91,7 +82,7 @@ void heat_block_read(HeatDevice *device, const HeatBlock *block, HeatSpan array,
     for (int64_t n = 0; n < heat_stream_part_count(part, HEAT_STREAM_CELLS); n++) {
         const HeatBox box = heat_stream_part(part, HEAT_STREAM_CELLS, n);
         const int64_t bytes = heat_box_count(box) * item_bytes;
-        const HeatSpan dense = staging(device, bytes);
+        const HeatSpan dense = heat_device_staging(device, bytes);
         copy(device, item_bytes, (HeatCopyArgs){block->layout, heat_layout_dense(box)}, box, array,
              dense);
         heat_device_download(device, HEAT_QUEUE_MAIN, next, dense, bytes);
@@ -107,7 +98,7 @@ void heat_block_write(HeatDevice *device, const HeatBlock *block, HeatSpan array
     for (int64_t n = 0; n < heat_stream_part_count(part, HEAT_STREAM_CELLS); n++) {
         const HeatBox box = heat_stream_part(part, HEAT_STREAM_CELLS, n);
         const int64_t bytes = heat_box_count(box) * item_bytes;
-        const HeatSpan dense = staging(device, bytes);
+        const HeatSpan dense = heat_device_staging(device, bytes);
         heat_device_upload(device, HEAT_QUEUE_MAIN, dense, next, bytes);
         copy(device, item_bytes, (HeatCopyArgs){heat_layout_dense(box), block->layout}, box, dense,
              array);

@@ -92,6 +92,15 @@ HeatSpan heat_device_duplicate(HeatDevice *device, const void *from, int64_t byt
     return span;
 }
 
+HeatSpan heat_device_staging(HeatDevice *device, int64_t bytes)
+{
+    if (device->staging.bytes < bytes) {
+        heat_device_free(device, &device->staging);
+        device->staging = heat_device_allocate(device, bytes);
+    }
+    return device->staging;
+}
+
 void *heat_device_allocate_pinned(HeatDevice *device, int64_t bytes)
 {
     if (!is_sound(device)) {

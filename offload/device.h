@@ -91,6 +91,9 @@ HeatSpan heat_device_duplicate(HeatDevice *device, const void *from, int64_t byt
 #define HEAT_DUPLICATE(device, Item, from, count) \
     HEAT_AS(Item, heat_device_duplicate(device, from, (count) * (int64_t)sizeof(Item)))
 
+/* The device's own array for a part on its way to or from the host, until the next call. */
+HeatSpan heat_device_staging(HeatDevice *device, int64_t bytes);
+
 /* Host memory that the device copies to and from at full speed. */
 void *heat_device_allocate_pinned(HeatDevice *device, int64_t bytes);
 void heat_device_free_pinned(HeatDevice *device, void *memory);

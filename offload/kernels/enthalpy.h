@@ -25,9 +25,6 @@ HEAT_POINT(follow_faces, HeatFollowArgs, HEAT_FOLLOW_FACES_ARRAYS)
 {
     const HeatAssemblyArgs faces = args.faces;
     const int64_t at = heat_layout_at(faces.layout, i, j, k);
-    HEAT_GLOBAL const HeatAxisFactors *x = factors + faces.factors[0] + i;
-    HEAT_GLOBAL const HeatAxisFactors *y = factors + faces.factors[1] + j;
-    HEAT_GLOBAL const HeatAxisFactors *z = factors + faces.factors[2] + k;
     HEAT_GLOBAL const HeatSubstance *own = substances + kinds[at];
     HEAT_NO_UNROLL
     for (int axis = 0; axis < faces.dims; axis++) {
@@ -45,12 +42,9 @@ HEAT_POINT(follow_faces, HeatFollowArgs, HEAT_FOLLOW_FACES_ARRAYS)
                                      : heat_piecewise_mean(pieces, above, field[other], field[at]));
             continue;
         }
-        const HeatCellPair pair = {*(axis == 0   ? x
-                                     : axis == 1 ? y
-                                                 : z),
-                                   (axis == 0 ? y : x)->volume * (axis == 2 ? y : z)->volume,
-                                   properties[kinds[other]].conductivity[axis],
-                                   properties[kinds[at]].conductivity[axis], typical[face]};
+        const HeatCellPair pair = heat_cell_pair(
+            faces, factors, axis, i, j, k, properties[kinds[other]].conductivity[axis],
+            properties[kinds[at]].conductivity[axis], typical[face]);
         if (args.is_weighted) {
             table[face] = heat_pair_scaled(pair, substances[kinds[other]].weight, own->weight,
                                            faces.is_arithmetic);

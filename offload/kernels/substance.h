@@ -113,6 +113,21 @@ typedef struct {
     double conductance;
 } HeatCellPair;
 
+/* That through the low face of the cell (i, j, k) along an axis. */
+HEAT_INLINE HeatCellPair heat_cell_pair(const HeatAssemblyArgs args,
+                                        HEAT_GLOBAL const HeatAxisFactors *factors, int axis,
+                                        int64_t i, int64_t j, int64_t k, double below, double above,
+                                        double conductance)
+{
+    HEAT_GLOBAL const HeatAxisFactors *x = factors + args.factors[0] + i;
+    HEAT_GLOBAL const HeatAxisFactors *y = factors + args.factors[1] + j;
+    HEAT_GLOBAL const HeatAxisFactors *z = factors + args.factors[2] + k;
+    HEAT_GLOBAL const HeatAxisFactors *along = axis == 0 ? x : axis == 1 ? y : z;
+    const HeatCellPair pair = {*along, (axis == 0 ? y : x)->volume * (axis == 2 ? y : z)->volume,
+                               below, above, conductance};
+    return pair;
+}
+
 HEAT_INLINE double heat_pair_halves(HeatCellPair pair, double below, double above,
                                     bool is_arithmetic)
 {

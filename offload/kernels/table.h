@@ -13,6 +13,7 @@
 #include "offload/kernels/diagnostics.h"
 #include "offload/kernels/enthalpy.h"
 #include "offload/kernels/events.h"
+#include "offload/kernels/flux.h"
 #include "offload/kernels/formulas.h"
 #include "offload/kernels/march.h"
 #include "offload/kernels/materials.h"
@@ -71,6 +72,7 @@
     HEAT_MONITOR_KERNELS(X)                                        \
     HEAT_BRICK_KERNELS(X)                                          \
     HEAT_ENTHALPY_KERNELS(X)                                       \
+    HEAT_FLUX_KERNELS(X)                                           \
     HEAT_FORMULA_KERNELS(X)                                        \
     HEAT_MULTIGRID_KERNELS(X)
 // clang-format on

@@ -41,8 +41,7 @@ bool heat_uniform_holds_wall(const HeatCase *problem, int wall)
            heat_box_extent(heat_domain_unknowns(&problem->grid), wall / 2) > 1;
 }
 
-/* A wall's conductance over that of a face. */
-static double wall_ratio(const HeatCase *problem, int wall)
+double heat_uniform_wall_ratio(const HeatCase *problem, int wall)
 {
     const HeatWall *at = &problem->walls[wall];
     if (at->type == HEAT_WALL_TEMPERATURE) {
@@ -59,8 +58,9 @@ static double wall_ratio(const HeatCase *problem, int wall)
  * counts `wall_share` times. */
 static double sum_along(const HeatCase *problem, int axis, int place, double wall_share)
 {
-    return (place & HEAT_BESIDE_LOW ? wall_share * wall_ratio(problem, 2 * axis) : 1) +
-           (place & HEAT_BESIDE_HIGH ? wall_share * wall_ratio(problem, 2 * axis + 1) : 1);
+    return (place & HEAT_BESIDE_LOW ? wall_share * heat_uniform_wall_ratio(problem, 2 * axis) : 1) +
+           (place & HEAT_BESIDE_HIGH ? wall_share * heat_uniform_wall_ratio(problem, 2 * axis + 1)
+                                     : 1);
 }
 
 static double conductance_sum(const HeatCase *problem, int places, double wall_share)
@@ -163,7 +163,7 @@ static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part
     const HeatCase *problem = boundaries->problem;
     const int64_t *count = problem->grid.count;
     const int axis = wall / 2;
-    const double ratio = wall_ratio(problem, wall);
+    const double ratio = heat_uniform_wall_ratio(problem, wall);
     const HeatFaceLaw law = heat_boundary_law(boundaries, wall, 0);
     HEAT_FOR_CELLS (part, i, j, k) {
         int64_t cell[3] = {(i + count[0]) % count[0], (j + count[1]) % count[1],
@@ -306,7 +306,7 @@ static HeatBox beside_wall(const HeatDomain *domain, int wall, HeatWallFlowArgs 
     const HeatBox beside = heat_box_slab(domain->solved, axis, index, index + 1);
     const int64_t stride = heat_layout_stride(domain->block.layout, axis);
     *args = (HeatWallFlowArgs){domain->block.layout, wall % 2 ? stride : -stride,
-                               wall_ratio(problem, wall)};
+                               heat_uniform_wall_ratio(problem, wall)};
     return heat_box_intersect(beside, domain->solved);
 }
 

@@ -12,6 +12,9 @@ bool heat_case_is_uniform(const HeatCase *problem);
 /* Whether a wall is open, and one that the tabulated format can leave to the ghosts too. */
 bool heat_uniform_holds_wall(const HeatCase *problem, int wall);
 
+/* A wall's conductance over that of a face. */
+double heat_uniform_wall_ratio(const HeatCase *problem, int wall);
+
 /* As heat_operator_prepare_field, for either format. */
 HeatStatus heat_uniform_write_walls(const HeatOperator *op, HEAT_ARRAY(double) field,
                                     HeatError *error);

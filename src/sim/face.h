@@ -1,4 +1,5 @@
-/* One face of a solved cell, on the host: what probes and the heat flux are made of. */
+/* One face of a solved cell, on the host: what probes and solidification's gradients are made of.
+ */
 #ifndef HEAT_SIM_FACE_H
 #define HEAT_SIM_FACE_H
 

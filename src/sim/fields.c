@@ -1,6 +1,5 @@
 /* Handing a sim's fields out to be written. */
-#include "operator/vectors.h"
-#include "sim/flux.h"
+#include "operator/flux.h"
 #include "sim/parts.h"
 
 #include <stdlib.h>
@@ -74,13 +73,12 @@ HeatSource heat_sim_kinds(HeatSim *sim)
 static HeatStatus read_heat_flux(void *context, HeatBox part, void *values, HeatError *error)
 {
     HeatSim *sim = context;
-    return heat_flux_read(&sim->domain, &sim->boundaries, &sim->op, sim->solver.field,
-                          sim->state.time, part, values, error);
+    return heat_flux_read(&sim->op, sim->solver.field, part, values, error);
 }
 
 HeatSource heat_sim_heat_flux(HeatSim *sim)
 {
-    heat_vector_exchange_temperatures(&sim->domain, sim->solver.field);
+    heat_flux_prepare(&sim->op, sim->solver.field, sim->state.time);
     return (HeatSource){read_heat_flux, sim};
 }
 

@@ -24,6 +24,35 @@ bool heat_lines_next(HeatLines *lines)
     return false;
 }
 
+/* An empty cell would shift those after it, so a line with one stays a single word. */
+static bool is_split_by(const HeatLines *lines, char mark)
+{
+    const char *last = lines->end;
+    while (last[-1] == mark || strchr(SPACES, last[-1])) {
+        last--;
+    }
+    bool is_after_mark = true;
+    for (const char *at = lines->at; at < last; at++) {
+        const bool is_space = strchr(SPACES, *at);
+        if (is_after_mark ? *at == mark : is_space) {
+            return false;
+        }
+        is_after_mark = is_space || *at == mark;
+    }
+    return memchr(lines->at, mark, (size_t)(lines->end - lines->at));
+}
+
+bool heat_lines_next_row(HeatLines *lines)
+{
+    while (heat_lines_next(lines)) {
+        if (lines->at + strspn(lines->at, SPACES ",;") < lines->end) {
+            lines->separator = (char)(is_split_by(lines, ';') ? ';' : is_split_by(lines, ',') * ',');
+            return true;
+        }
+    }
+    return false;
+}
+
 int64_t heat_lines_count(const HeatLines *lines)
 {
     int64_t count = 1;
@@ -35,8 +64,9 @@ int64_t heat_lines_count(const HeatLines *lines)
 
 HeatWord heat_lines_word(HeatLines *lines)
 {
-    const char *start = lines->at + strspn(lines->at, SPACES);
-    lines->at = start + strcspn(start, SPACES "\n");
+    const char ends[] = {'\n', ' ', '\t', '\v', '\f', lines->separator, '\0'};
+    const char *start = lines->at + strspn(lines->at, ends + 1);
+    lines->at = start + strcspn(start, ends);
     return (HeatWord){start, (int)(lines->at - start)};
 }
 
@@ -46,7 +76,7 @@ HeatStatus heat_lines_number(HeatLines *lines, const char *what, double *value, 
     if (word.length == 0) {
         return heat_lines_refuse(lines, error, "%s is missing", what);
     }
-    return heat_word_number(word, value)
+    return heat_word_number_with(word, lines->separator == ';' ? ',' : '.', value)
                ? HEAT_OK
                : heat_lines_refuse(lines, error, "%s must be a number, not '%.*s'", what,
                                    HEAT_WORD_SHOWN(word));

@@ -10,6 +10,7 @@ typedef struct {
     const char *rest;     /* the text after this line */
     const char *at, *end; /* what is left of this line */
     int64_t number;       /* of this line, from 1 */
+    char separator;       /* of this line's words, beside white space; or 0 */
 } HeatLines;
 
 typedef struct {
@@ -22,6 +23,10 @@ typedef struct {
 
 /* Moves to the next line that is not blank. False at the end. */
 bool heat_lines_next(HeatLines *lines);
+
+/* The same for a file whose words are split by white space, but which a spreadsheet may have saved:
+ * a line that has only commas or only semicolons between its words is split at those. */
+bool heat_lines_next_row(HeatLines *lines);
 
 /* No fewer than the lines that are still to come. */
 int64_t heat_lines_count(const HeatLines *lines);

@@ -114,7 +114,7 @@ static HeatStatus read_file(const HeatBuilder *builder, const HeatYamlNode *path
     HEAT_TRY(heat_build_attach(builder, path, &lines));
     beam->rows = heat_pool_allocate(
         builder->pool, (size_t)heat_lines_count(&lines) * sizeof *beam->rows, builder->error);
-    while (beam->rows && heat_lines_next(&lines)) {
+    while (beam->rows && heat_lines_next_row(&lines)) {
         HEAT_TRY(beam->row_count == 0 && is_heading(lines)
                      ? check_heading(lines, builder->error)
                      : read_row(&lines, beam, builder->error));
@@ -168,6 +168,5 @@ HeatStatus heat_build_beam(const HeatBuilder *builder, const HeatYamlNode *node,
     HEAT_TRY((path->type == HEAT_YAML_LIST ? read_list : read_file)(builder, path, beam));
     return beam->row_count > 0 ? HEAT_OK
                                : heat_build_refuse(builder, path,
-                                                   "has no row of six numbers, split by spaces or "
-                                                   "tabs: " FORM);
+                                                   "has no row of six numbers, split by spaces, tabs or commas, in no quotes: " FORM);
 }

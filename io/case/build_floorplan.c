@@ -14,7 +14,7 @@ enum {
 
 static bool next_line(HeatLines *lines)
 {
-    while (heat_lines_next(lines)) {
+    while (heat_lines_next_row(lines)) {
         HeatLines line = *lines;
         if (heat_lines_word(&line).chars[0] != '#') {
             return true;
@@ -220,24 +220,24 @@ static int find_block(const Trace *trace, HeatWord name)
 /* It is the first line that names a block, so a title may stand above it. */
 static void find_header(Trace *trace, HeatLines lines)
 {
-    next_line(&lines);
     trace->header = lines;
-    do {
+    next_line(&trace->header);
+    while (next_line(&lines)) {
         HeatLines line = lines;
-        for (int left = line.at ? count_words(line) : 0; left > 0; left--) {
+        for (int left = count_words(line); left > 0; left--) {
             if (find_block(trace, heat_lines_word(&line)) >= 0) {
                 trace->header = lines;
                 return;
             }
         }
-    } while (next_line(&lines));
+    }
 }
 
 static HeatStatus match_columns(const HeatBuilder *builder, Trace *trace)
 {
     HeatFloorplan *plan = trace->plan;
     HeatLines line = trace->header;
-    plan->column_count = line.at ? count_words(line) : 0;
+    plan->column_count = count_words(line);
     trace->blocks =
         heat_pool_allocate(builder->pool, (size_t)plan->column_count * sizeof(int), builder->error);
     bool *has_column = heat_pool_allocate(builder->pool, (size_t)plan->block_count, builder->error);
@@ -321,6 +321,10 @@ HeatStatus heat_build_floorplan(const HeatBuilder *builder, const HeatYamlNode *
     HEAT_TRY(trace.index ? refuse_repeats(builder, trace.index, count) : HEAT_FAILED);
     HeatLines lines;
     HEAT_TRY(heat_build_attach(builder, file, &lines));
+    HeatLines first = lines;
+    if (!next_line(&first)) {
+        return heat_build_refuse(builder, file, "is empty");
+    }
     find_header(&trace, lines);
     HEAT_TRY(match_columns(builder, &trace));
     HEAT_TRY(read_rows(builder, &trace, source->scale.value));

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""HotSpot's EV6 chip, steady and through its trace of 1 s. Prints Markdown tables of whole commands,
-and fails if an answer is wrong.
+"""HotSpot's EV6 chip, steady and through its trace of 1 s. Prints Markdown tables of whole
+commands, and fails if an answer is wrong.
 
 The steady answer is the peak of jobs/cases/ev6.yaml in the limit of fine cells, from an independent
 3D solve. Around the die's cells the grid is about the coarsest that stays within 0.5 K of it.

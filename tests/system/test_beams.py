@@ -197,9 +197,10 @@ def test_moving_gaussian_converges_to_greens_function(heat):
     assert math.log2(errors[1] / errors[2]) > 1.8
 
 
-def test_file_reads_as_people_save_it(heat):
-    rows = "\r\n\r\n".join(" \t".join(f"{value:e}" for value in row) for row in ZIGZAG)
-    text = f"\ufeffBracket 7, layer 12\r\n{HEADER.upper().strip()}\r\n{rows}"
+@pytest.mark.parametrize(("gap", "point"), [(" \t", "."), (", ", "."), (";", ",")])
+def test_file_reads_as_people_save_it(heat, gap, point):
+    rows = f"\r\n{gap * 5}\r\n".join(gap.join(f"{value:e}" for value in row) for row in ZIGZAG)
+    text = f"\ufeffBracket 7, layer 12\r\n{HEADER.upper().strip()}\r\n{rows.replace('.', point)}"
     (heat.folder / "scan.txt").write_text(text, newline="")
     assert heat(unconnected("scan.txt")).checksum == heat(unconnected(ZIGZAG)).checksum
 
@@ -221,7 +222,8 @@ def test_path_in_millimetres_is_warned_of(heat):
         (HEADER + "l 1 0 0 5 1", "scan.txt:2: Mode must be a number, not 'l'"),
         (HEADER + "1 1 0 0 5 1 7", "scan.txt:2: a row has six numbers"),
         ("Mode Y X Z Power Parameter\n1 1 0 0 5 1", "scan.txt:1: the columns must be in the order"),
-        (HEADER + "1,1,0,0,5,1", "has no row of six numbers, split by spaces or tabs"),
+        (HEADER, "has no row of six numbers"),
+        (HEADER + "1,1,0,0,5,1\n1,1,,0,0,5,1", "scan.txt:3: Mode must be a number"),
     ],
 )
 def test_fault_in_a_path_names_its_line(heat, text, cause):

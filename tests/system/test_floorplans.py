@@ -163,6 +163,8 @@ def test_files_read_as_people_save_them(heat):
     plan = "\ufeff# a die\n\n" + PLAN.replace("\t", "  ") + "core L2 0.5\n"
     trace = "Run 7 of gcc\n\n" + TRACE.upper().replace("\n", "\t\n\n")
     assert heat(chip(heat, *(t.replace("\n", "\r\n") for t in (plan, trace)))).checksum == clean
+    saved = PLAN.replace("\t", ","), TRACE.replace(" ", ";").replace(".", ",") + ";;\n"
+    assert heat(chip(heat, *saved)).checksum == clean
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ bool heat_lines_next_row(HeatLines *lines)
 {
     while (heat_lines_next(lines)) {
         if (lines->at + strspn(lines->at, SPACES ",;") < lines->end) {
-            lines->separator = (char)(is_split_by(lines, ';') ? ';' : is_split_by(lines, ',') * ',');
+            lines->separator =
+                (char)(is_split_by(lines, ';') ? ';' : is_split_by(lines, ',') * ',');
             return true;
         }
     }

@@ -168,5 +168,6 @@ HeatStatus heat_build_beam(const HeatBuilder *builder, const HeatYamlNode *node,
     HEAT_TRY((path->type == HEAT_YAML_LIST ? read_list : read_file)(builder, path, beam));
     return beam->row_count > 0 ? HEAT_OK
                                : heat_build_refuse(builder, path,
-                                                   "has no row of six numbers, split by spaces, tabs or commas, in no quotes: " FORM);
+                                                   "has no row of six numbers, split by spaces, "
+                                                   "tabs or commas, in no quotes: " FORM);
 }

@@ -1,19 +1,13 @@
-/* The moving Gaussian of Eagar and Tsai (Welding Journal 62, 1983), with a depth of its own as in
- * Nguyen et al. (Welding Journal 78, 1999). Its integral over a cell is a product of three
- * differences of erf.
- *
- * The path of a step is cut into pieces much shorter than sigma, and rows that are shorter still
+/* The path of a step is cut into pieces much shorter than sigma, and rows that are shorter still
  * are joined. Each piece becomes two spots with its energy, its centroid and its variance, which on
  * a straight line is Gauss's rule. So the energy is exact however the path runs. */
 #include "operator/beam.h"
 
 #include <string.h>
 
-static const double REACH = 6;      /* sigmas. The last cell takes the tail, which is 1e-9 */
-static const double PIECE = 0.25;   /* sigmas. A cell is then right to 3e-6 of the peak */
-static const double JOINED = 0.25;  /* of a piece: rows that stay within this are joined */
-static const double STROKE = 32;    /* pieces, from a stroke's first spot to any other */
-static const double ON_FACE = 1e-6; /* of a cell */
+static const double PIECE = 0.25;  /* sigmas. A cell is then right to 3e-6 of the peak */
+static const double JOINED = 0.25; /* of a piece: rows that stay within this are joined */
+static const double STROKE = 32;   /* pieces, from a stroke's first spot to any other */
 
 enum {
     TIME = 3,               /* the fourth coordinate: the share of the step, from its middle */
@@ -88,7 +82,7 @@ static void clip(const Walk *walk, const double *from, const double *to, double 
 {
     const HeatGrid *grid = walk->grid;
     for (int axis = 0; axis < grid->dims; axis++) {
-        const double margin = REACH * walk->beam->sigma[axis] + walk->piece[axis];
+        const double margin = HEAT_BEAM_REACH * walk->beam->sigma[axis] + walk->piece[axis];
         const double lo = grid->origin[axis] - margin - from[axis];
         const double hi = lo + heat_grid_length(grid, axis) + 2 * margin;
         const double length = to[axis] - from[axis];
@@ -168,120 +162,6 @@ static bool walk_path(Walk *walk, double start, double end)
     return is_gentle;
 }
 
-/* ---- Cells ---- */
-
-/* In cells from the lowest face. A periodic axis goes on for ever. */
-static double cells_to(const HeatGrid *grid, int axis, double coordinate)
-{
-    const double length = heat_grid_length(grid, axis);
-    const double laps =
-        grid->periodic[axis] ? floor((coordinate - grid->origin[axis]) / length) : 0;
-    return laps * (double)grid->count[axis] +
-           heat_grid_cells_to(grid, axis, -0.5, coordinate - laps * length);
-}
-
-/* The cells along an axis that spots between two coordinates heat. */
-static void find_range(const HeatBeam *beam, const HeatGrid *grid, int axis, double lo, double hi,
-                       int64_t range[2])
-{
-    const double reach = REACH * beam->sigma[axis];
-    const double slack = reach == 0 ? ON_FACE : 0;
-    const double ends[] = {ceil(cells_to(grid, axis, lo - reach) - slack) - 1,
-                           ceil(cells_to(grid, axis, axis == 2 ? hi : hi + reach) - slack)};
-    const double most = grid->periodic[axis] ? 0x1p60 : (double)grid->count[axis];
-    for (int n = 0; n < 2; n++) {
-        range[n] = (int64_t)fmin(fmax(ends[n], grid->periodic[axis] ? -most : 0), most);
-    }
-}
-
-static int64_t wrap(int64_t index, int64_t count)
-{
-    return (index % count + count) % count;
-}
-
-static HeatBox find_box(const HeatBeam *beam, const HeatGrid *grid, const double lo[3],
-                        const double hi[3])
-{
-    HeatBox box = heat_box_of_size(1, 1, 1);
-    for (int axis = 0; axis < grid->dims; axis++) {
-        int64_t range[2];
-        find_range(beam, grid, axis, lo[axis], hi[axis], range);
-        box.lo[axis] = wrap(range[0], grid->count[axis]);
-        box.hi[axis] = box.lo[axis] + heat_least(range[1] - range[0], grid->count[axis]);
-    }
-    return box;
-}
-
-HeatBox heat_stroke_image(const HeatGrid *grid, HeatBox box, int image, int64_t shift[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        shift[axis] = image >> axis & 1 ? grid->count[axis] : 0;
-        box = heat_box_slab(box, axis, box.lo[axis] - shift[axis], box.hi[axis] - shift[axis]);
-    }
-    return heat_box_intersect(box, heat_grid_box(grid));
-}
-
-/* The share of a spot's heat that lies below a face, less a constant. */
-static double share_below(const HeatStroke *stroke, int axis, double centre, int64_t face)
-{
-    const double u =
-        (heat_grid_face(stroke->grid, axis, face) - centre) / stroke->beam->sigma[axis];
-    const double both_halves = fabs(u) >= REACH ? copysign(1, u) : erf(u * M_SQRT1_2);
-    return axis == 2 ? fmin(both_halves, 0) : both_halves / 2;
-}
-
-static void add_vector(const HeatStroke *stroke, int axis, double centre, double factor,
-                       double *vector)
-{
-    const HeatGrid *grid = stroke->grid;
-    if (axis >= grid->dims) {
-        vector[0] += factor;
-        return;
-    }
-    int64_t range[2];
-    find_range(stroke->beam, grid, axis, centre, centre, range);
-    const bool is_flat = stroke->beam->sigma[axis] == 0;
-    int64_t place = wrap(range[0] - stroke->box.lo[axis], grid->count[axis]);
-    double below = is_flat ? 0 : share_below(stroke, axis, centre, range[0]);
-    for (int64_t cell = range[0]; cell < range[1]; cell++) {
-        const double above = is_flat ? 1 : share_below(stroke, axis, centre, cell + 1);
-        if (place < heat_box_extent(stroke->box, axis)) {
-            vector[place] += factor * (above - below);
-        }
-        place = place + 1 < grid->count[axis] ? place + 1 : 0;
-        below = above;
-    }
-}
-
-/* The one axis along which the spots differ, any if they do not, or -1 if there are several. */
-static int axis_of_motion(const HeatStroke *stroke)
-{
-    unsigned axes = 0;
-    for (int n = 1; n < stroke->count; n++) {
-        for (int axis = 0; axis < 3; axis++) {
-            axes |= (unsigned)(stroke->spots[n].at[axis] != stroke->spots[0].at[axis]) << axis;
-        }
-    }
-    return axes & (axes - 1) ? -1 : (int)axes / 2;
-}
-
-void heat_stroke_tabulate(const HeatStroke *stroke, double *vectors)
-{
-    const int along = axis_of_motion(stroke);
-    for (int product = 0; product < stroke->products; product++) {
-        const HeatSpot *spot = &stroke->spots[product];
-        for (int axis = 0; axis < 3; axis++) {
-            const int64_t length = heat_box_extent(stroke->box, axis);
-            const bool has_watts = axis == (along < 0 ? 0 : along);
-            memset(vectors, 0, (size_t)length * sizeof *vectors);
-            for (int n = 0; n < (axis == along ? stroke->count : 1); n++) {
-                add_vector(stroke, axis, spot[n].at[axis], has_watts ? spot[n].watts : 1, vectors);
-            }
-            vectors += length;
-        }
-    }
-}
-
 /* ---- From pieces to spots, and from spots to strokes ---- */
 
 typedef struct {
@@ -315,8 +195,8 @@ static void end_stroke(Tracing *tracing)
         widen(lo, hi, stroke->spots[n].at);
     }
     if (stroke->count > 0) {
-        stroke->box = find_box(stroke->beam, stroke->grid, lo, hi);
-        stroke->products = axis_of_motion(stroke) < 0 ? stroke->count : 1;
+        stroke->box = heat_stroke_box(stroke->beam, stroke->grid, lo, hi);
+        stroke->products = heat_stroke_axis(stroke) < 0 ? stroke->count : 1;
         tracing->visit(tracing->context, stroke);
     }
     stroke->count = 0;
@@ -408,7 +288,7 @@ static void end_hull(const Walk *walk)
         hull->lo[axis] -= walk->piece[axis];
         hull->hi[axis] += walk->piece[axis];
     }
-    const HeatBox box = find_box(walk->beam, walk->grid, hull->lo, hull->hi);
+    const HeatBox box = heat_stroke_box(walk->beam, walk->grid, hull->lo, hull->hi);
     for (int image = 0; image < 8 && hull->is_begun; image++) {
         int64_t shift[3];
         const HeatBox part = heat_stroke_image(walk->grid, box, image, shift);
@@ -492,24 +372,13 @@ double heat_beam_next_switch(const HeatBeam *beam, double from, double to)
     return fmin(to, beam->rows[last].end);
 }
 
-static bool is_outside(const HeatGrid *grid, const double at[3])
-{
-    bool is_beyond = false;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const double cells = cells_to(grid, axis, at[axis]);
-        is_beyond |= !grid->periodic[axis] && (cells < (axis == 2 ? ON_FACE : -ON_FACE) ||
-                                               cells > (double)grid->count[axis] + ON_FACE);
-    }
-    return is_beyond;
-}
-
 const double *heat_beam_find_outside(const HeatBeam *beam, const HeatGrid *grid)
 {
     for (int64_t row = 0; row < beam->row_count; row++) {
         const double *ends[] = {first_place(beam, row), beam->rows[row].to};
         const bool is_on = beam->rows[row].power > 0 && beam->rows[row].end > start_of(beam, row);
         for (int n = 0; n < 2 && is_on; n++) {
-            if (is_outside(grid, ends[n])) {
+            if (heat_spot_is_outside(grid, ends[n])) {
                 return ends[n];
             }
         }

@@ -136,9 +136,11 @@ static HeatStatus review_die(const HeatDomain *domain, int index, const double *
     const HeatChipBlock *block = &plan->blocks[worst];
     if (least == 0) {
         return heat_fail(error, HEAT_BAD_INPUT,
-                         "%s: the block of %s:%" PRId64 " holds no part of any solved cell, so its "
-                         "power has nowhere to go: see the source's z and offset",
-                         name.chars, plan->file, block->line);
+                         "%s: the block '%.60s' of %s:%" PRId64
+                         ", at x = %g to %g and y = %g to %g, "
+                         "holds no part of any solved cell: see the source's offset and z",
+                         name.chars, block->name, plan->file, block->line, block->lo[0],
+                         block->hi[0], block->lo[1], block->hi[1]);
     }
     if (least < 0.99) {
         heat_tell(&domain->listener,

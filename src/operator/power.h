@@ -68,6 +68,7 @@ typedef struct {
  * or fill under a quarter of the grid. Power that a program gives ends that. */
 bool heat_power_is_local(const HeatCase *problem);
 
+bool heat_power_varies(const HeatCase *problem); /* with time */
 int64_t heat_power_estimate_bytes(const HeatCase *problem, const HeatBlock *block);
 
 /* Visit boxes of the whole grid that hold all that the fixed sources heat, and all that the beams
@@ -79,6 +80,9 @@ void heat_power_visit_moving(const HeatCase *problem, double start, double end,
 /* The first time after `from` on which a step should end for the sake of a beam or a trace; or else
  * `to`. */
 double heat_power_next_switch(const HeatCase *problem, double from, double to);
+
+/* Warns of what looks like a slip in the beam of a source. All ranks get the same status. */
+HeatStatus heat_power_review_beam(const HeatDomain *domain, int index, HeatError *error);
 
 /* ---- Collective ---- */
 

@@ -137,6 +137,7 @@ def test_beam_goes_through_periodic_walls_and_heats_a_sheet_whole(heat):
     assert not run.stderr
 
 
+@pytest.mark.slow
 def test_bits_are_those_of_one_rank_after_a_split_and_a_restart(heat):
     (heat.folder / "scan.txt").write_text(HEADER + "\n".join(" ".join(map(str, r)) for r in ZIGZAG))
     case = unconnected("scan.txt", time_step=0.003, end_time=2)
@@ -205,10 +206,18 @@ def test_file_reads_as_people_save_it(heat, gap, point):
     assert heat(unconnected("scan.txt")).checksum == heat(unconnected(ZIGZAG)).checksum
 
 
-def test_path_in_millimetres_is_warned_of(heat):
-    run = heat(unconnected([[1, 15e3, 11e3, 8e3, 0, 0], [0, 20e3, 11e3, 8e3, 5, 1e3]]))
-    assert "sources[0].beam.path: lies outside the grid at x = 15000" in run.stderr
-    assert not run.temperature.any()
+@pytest.mark.parametrize(
+    ("row", "sigma", "warning"),
+    [
+        ([1, 15e3, 11e3, 8e3, 5, 1], 1, "path: lies outside the grid at x = 15000"),
+        ([1, 15, 11, 0, 5, 1], 1, "A beam heats what is below its z"),
+        ([1, 15, 11, 8, 5, 1], 1e6, "sigma: 1e+06 m is more than the grid's length along x"),
+    ],
+)
+def test_beam_that_misses_the_grid_is_warned_of(heat, row, sigma, warning):
+    run = heat(unconnected([row], sigma))
+    assert warning in run.stderr
+    assert run.temperature.sum() < 1e-12
 
 
 @pytest.mark.parametrize(
@@ -251,6 +260,7 @@ def test_grid_of_nodes_is_refused(heat):
     assert "not grid.nodes" in heat(case, status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["explicit", "implicit"])
 @pytest.mark.parametrize("conductivity", [1, "1 + T"])
 def test_energy_balance_closes_while_a_beam_melts(heat, method, conductivity):

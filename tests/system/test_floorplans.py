@@ -109,6 +109,7 @@ def test_steady_case_takes_the_mean_of_the_rows(heat):
     assert not (run.directory / "blocks.csv").exists()
 
 
+@pytest.mark.slow
 def test_rows_and_bits_survive_a_split_and_a_restart_without_the_files(heat):
     case = chip(heat, time_step=0.007) | {"grid": {"cells": [24, 12, 9], "spacing": 0.5}}
     case["materials"]["a"]["conductivity"] = 1
@@ -143,6 +144,7 @@ def test_dies_share_a_trace_and_their_names_stay_apart_and_text(heat):
     assert not run.stderr
 
 
+@pytest.mark.slow
 def test_many_blocks_take_the_device_memory_of_one(heat):
     watts = np.random.default_rng(3).integers(0, 9, (128, 128))
     places = list(np.ndindex(128, 128))
@@ -180,7 +182,7 @@ def test_files_read_as_people_save_them(heat):
         (PLAN, TRACE + "1 nan 2", 2, "die.ptrace:6: a power must be a number"),
         (PLAN, "io L2 core io\n1 2 3 4", 2, "die.ptrace:1: two columns are called 'io'"),
         (PLAN, "io L2 core\n", 2, "die.ptrace:1: no row of watts"),
-        (PLAN.replace("13.1", "23.1"), TRACE, 2, "die.flp:3 holds no part of any solved cell"),
+        (PLAN.replace("13.1", "23.1"), TRACE, 2, "'io' of die.flp:3, at x = 14.35 to 14.65 and"),
         (PLAN.replace("3.1", "8.7", 1), TRACE, 0, "only 50% of the block of die.flp:2 lies in"),
         (PLAN.replace("20\n", "20 1.75e6 0.01\n"), TRACE, 0, "die.flp:1: a block's own heat"),
         (PLAN, "io L2 core x\n1 2 3 4", 0, "trace: 1 of its 4 columns belong to no block"),

@@ -7,7 +7,9 @@
 enum {
     MODE,
     X,
-    POWER = X + 3,
+    Y,
+    Z,
+    POWER,
     PARAMETER,
     COLUMNS
 };

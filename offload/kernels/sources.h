@@ -130,8 +130,9 @@ HEAT_INLINE double heat_beam_watts(const HeatBeamArgs args, HEAT_GLOBAL const do
 HEAT_POINT(deposit_beam, HeatBeamArgs, HEAT_BEAM_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.body.layout, i, j, k);
-    if (kinds[at] < args.body.materials) {
-        heat_deposit(args.body, kinds, table, target, at, heat_beam_watts(args, plan, i, j, k));
+    const double watts = heat_beam_watts(args, plan, i, j, k);
+    if (watts != 0 && kinds[at] < args.body.materials) { /* a box's corners may be another tile's */
+        heat_deposit(args.body, kinds, table, target, at, watts);
     }
 }
 

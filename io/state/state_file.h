@@ -31,6 +31,7 @@ typedef struct {
     HeatState state;
     char build[256]; /* who wrote it, in words */
     HeatDistribution distribution;
+    int threads;   /* that may work on it while the solve waits; 0 counts as 1 */
     bool is_light; /* the file shows only what problem->output.frames asks for */
     /* As sim.h gives them. All but the first are left out where `read` is NULL, on all ranks alike.
      */

@@ -2,6 +2,7 @@
  * (see two_phase.h) and syncs them, and rank 0 adds the checksums and renames it. */
 #include "base/clock.h"
 #include "io/disk.h"
+#include "io/state/lanes.h"
 #include "io/state/light.h"
 #include "io/state/structure.h"
 #include "io/state/task.h"
@@ -101,23 +102,35 @@ static void release(Transfer *transfer)
 }
 
 /* Collective, unless the array is staged or its plan is direct. */
-static void write_array(HeatStateWriter *writer, HeatFileArray array)
+static void write_array(HeatStateWriter *writer, HeatFileArray array, int threads)
 {
     Transfer *transfer = &writer->transfers[array];
     const HeatTwoPhase *plan = &transfer->plan;
+    const size_t room = (size_t)(plan->blocks.block_cells * plan->blocks.cell_bytes);
+    const int64_t wanted = heat_least(heat_least(threads, plan->rounds), HEAT_MOST_LANES);
+    char *rooms[HEAT_MOST_LANES] = {plan->block};
+    HeatLanes lanes = {.place = &transfer->place, .count = 1};
+    while (lanes.count < wanted && (rooms[lanes.count] = malloc(room))) {
+        lanes.count++;
+    }
     for (int64_t round = 0; round < plan->rounds; round++) {
         const HeatCellRange block = heat_two_phase_block(plan, round);
-        char *values = plan->block;
+        char *values = rooms[lanes.turn];
         if (transfer->staged) {
             values = transfer->staged + bytes_before(transfer, block.first);
         } else {
             heat_two_phase_gather(plan, round, transfer->source, values, &writer->error);
         }
-        if (block.first < block.end && writer->error.status == HEAT_OK) {
-            writer->checksum[array] += heat_array_sum(&transfer->place, block, values);
-            note(writer, heat_array_write(&transfer->place, block, values));
+        if (block.first < block.end && note(writer, lanes.failure) == HEAT_OK) {
+            heat_lanes_write(&lanes, block, values);
             writer->has_written = true;
         }
+    }
+    heat_lanes_finish(&lanes);
+    note(writer, lanes.failure);
+    writer->checksum[array] += lanes.checksum;
+    for (int n = 1; n < lanes.count; n++) {
+        free(rooms[n]);
     }
     release(transfer);
 }
@@ -262,7 +275,7 @@ static bool write_or_leave(HeatStateWriter *writer, bool may_leave, int64_t host
         if (!is_planned) {
             release(&writer->transfers[array]);
         } else if (!is_left) {
-            write_array(writer, array);
+            write_array(writer, array, writer->contents.threads);
         }
     }
     if (!has_started || !may_leave) {
@@ -293,7 +306,7 @@ static void write_what_was_left(void *context)
     HeatStateWriter *writer = context;
     const double started = heat_clock_now();
     for (HeatFileArray array = 0; array < HEAT_ARRAY_COUNT; array++) {
-        write_array(writer, array);
+        write_array(writer, array, 1);
     }
     sync_and_close(writer);
     writer->task_seconds = heat_clock_now() - started;

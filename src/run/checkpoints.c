@@ -11,7 +11,8 @@ HeatFileContents heat_checkpoints_contents(HeatSolver *run, bool to_view)
 {
     HeatFileContents contents = {.problem = run->problem,
                                  .state = *heat_sim_state(run->sim),
-                                 .distribution = heat_domain_distribution(&run->decomp)};
+                                 .distribution = heat_domain_distribution(&run->decomp),
+                                 .threads = run->machine.device.threads};
     if (to_view && run->problem->output.heat_flux) {
         contents.heat_flux = heat_sim_heat_flux(run->sim);
     }

@@ -194,3 +194,25 @@ def test_a_disk_that_fills_under_one_writer_costs_only_that_file(spy):
     assert not any(run.directory.glob("*.partial"))
     assert checkpoints(run.directory) == [kept]
     assert before in spy.heat(None, "--verify", kept).stdout
+
+
+THREADED = {
+    "grid": {"cells": [128, 128, 100], "size": 1},
+    "walls": {"x_min": {"temperature": 1}},
+    "solve": {"method": "explicit", "steps": 1},
+    "output": {"image": False, "heat_flux": True},
+}
+
+
+@pytest.mark.slow
+def test_threads_write_a_sound_file_and_report_a_full_disk(spy):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two cores")
+    env = {"OMP_NUM_THREADS": "2"}
+    run = spy(THREADED, env=env)
+    assert "other" in {call.thread for call in spy.calls("write", "result.h5")}
+    assert_long(spy.calls("write", "result.h5"), 32 * 128 * 128 * 100, 4 * MIB)
+    subprocess.run(spy.heat.command("--verify", run.directory / "result.h5"), check=True)
+    full = spy(THREADED, env=env | {"SPY_FULL": f"{50 * MIB} result.h5"}, status=1)
+    assert "No space left" in full.stderr
+    assert not [*full.directory.glob("result*")]

@@ -64,6 +64,7 @@ HeatStatus heat_arguments_parse(HeatArguments *arguments, HeatOptions *options, 
         has_case = has_case || is(&argument, "case");
         arguments->is_silent =
             arguments->is_silent || is(&argument, "quiet") || is(&argument, "json");
+        arguments->measures_mpi |= is(&argument, "check") || is(&argument, "halo-self");
         index += argument.words;
     }
     return HEAT_OK;

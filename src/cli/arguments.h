@@ -8,8 +8,9 @@
 
 typedef struct {
     int count;
-    char **words;   /* the program's name first */
-    bool is_silent; /* --quiet or --json: standard output is not for people. Set by parsing */
+    char **words;      /* the program's name first */
+    bool is_silent;    /* --quiet or --json: standard output is not for people. Set by parsing */
+    bool measures_mpi; /* --check or --halo-self. So is this */
 } HeatArguments;
 
 HeatStatus heat_arguments_parse(HeatArguments *arguments, HeatOptions *options, HeatError *error);

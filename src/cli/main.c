@@ -1,4 +1,5 @@
 /* The heat_mpi program: a command line, a terminal and signals around heat_run. */
+#include "alone.h"
 #include "arguments.h"
 #include "console.h"
 #include "heat.h"
@@ -62,7 +63,7 @@ static int run(Program *program, const HeatOptions *options, HeatError *error)
 
 int main(int argc, char **argv)
 {
-    Program program = {.arguments = {argc, argv, false}};
+    Program program = {.arguments = {.count = argc, .words = argv}};
     HeatOptions *options = heat_options_create();
     if (!options) {
         heat_console_error(&program.console, "out of memory");
@@ -76,6 +77,9 @@ int main(int argc, char **argv)
     if (heat_arguments_parse(&program.arguments, options, &error) != HEAT_OK ||
         !heat_options_inform(options)) {
         int threading;
+        if (!program.arguments.measures_mpi) {
+            heat_alone_hasten_mpi();
+        }
         heat_signals_catch();
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
         heat_signals_catch(); /* some MPI libraries install handlers of their own */

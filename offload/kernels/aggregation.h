@@ -16,7 +16,7 @@
 #include "offload/kernels/network.h"
 
 #define HEAT_STRONG_SHARE 0.21F /* of a node's best conductance, for an edge to be strong */
-#define HEAT_STRONG_AXIS 0.45F  /* of a node's best axis, for another to be halved too */
+#define HEAT_STRONG_AXIS 0.6F   /* of a node's best axis, for another to be halved too */
 #define HEAT_DOMINANT_SINK 3.0F /* times its edges, for the smoother alone to settle a node */
 
 /* Of a node's strength, for a follower to be its peer. Below a quarter of the strong share, so that
@@ -91,19 +91,25 @@ HEAT_INLINE int32_t heat_block_along(HeatAggregationArgs args, HeatStrength stre
     return (int32_t)((cell + HEAT_ALONG(args.shift, axis)) >> heat_strength_halves(strength, axis));
 }
 
-/* `along` sums a node's edges by axis. Halving one axis alone leaves it a quarter of its lead, and
- * if it then still leads, it is halved again. */
+/* `along` sums a node's edges by axis. Halving one axis alone leaves it a quarter of its lead.
+ * Where blocks may be four long, whatever then leads is halved as well. */
 HEAT_INLINE uint32_t heat_choose_halves(HeatAggregationArgs args, const float along[3])
 {
     const float best = heat_larger(along[0], heat_larger(along[1], along[2]));
+    float after[3];
+    int32_t strong = 0;
+    HEAT_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        strong += along[axis] >= HEAT_STRONG_AXIS * best;
+        after[axis] = along[axis] < best ? along[axis] : best / 4;
+    }
+    const float leading = 0.9F * heat_larger(after[0], heat_larger(after[1], after[2]));
     uint32_t all = 0;
     HEAT_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const float others = heat_larger(along[(axis + 1) % 3], along[(axis + 2) % 3]);
-        const int32_t wanted = (along[axis] >= HEAT_STRONG_AXIS * best) +
-                               (along[axis] >= 8 * HEAT_STRONG_AXIS * others);
-        const bool is_own = args.is_local && wanted < args.halves[axis];
-        all |= (uint32_t)(is_own ? wanted : args.halves[axis]) << 2 * axis;
+        const int32_t own = (along[axis] >= HEAT_STRONG_AXIS * best) +
+                            (strong == 1 && args.halves[axis] > 1 && after[axis] >= leading);
+        all |= (uint32_t)(args.is_local ? own : args.halves[axis]) << 2 * axis;
     }
     return all;
 }

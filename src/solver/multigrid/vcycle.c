@@ -4,7 +4,8 @@
 
 /* The smoother is Jacobi's sweep with Chebyshev's weights. The eigenvalues of a network's A / its
  * diagonal lie between 0 and 2, and these damp all from `roughest` up. Unlike red-black sweeps they
- * need no colouring of a graph, and run on deep halos. Coarse levels can afford more. */
+ * need no colouring of a graph, and run on deep halos. Coarse levels can afford more, and among
+ * unequal cells they are as irregular in 2D as in 3D. */
 static const struct {
     int sweeps;
     double roughest;
@@ -13,7 +14,8 @@ static const struct {
 
 void heat_level_choose_smoother(HeatLevel *level)
 {
-    const bool is_3d = level->domain->block.dims == 3;
+    const bool is_graded = !heat_grid_is_plain(&level->domain->problem->grid);
+    const bool is_3d = level->domain->block.dims == 3 || (is_graded && level->number > 1);
     const int64_t number = heat_least(level->number, HEAT_LENGTH(SMOOTHERS[0]) - 1);
     const double low = SMOOTHERS[is_3d][number].roughest;
     level->sweeps = SMOOTHERS[is_3d][number].sweeps;

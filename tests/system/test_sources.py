@@ -111,11 +111,12 @@ def test_local_sources_cost_memory_in_proportion_to_their_cells(heat, where):
     places = [{"x": 10 + 9.3 * (n % 20), "y": 10 + 17.1 * (n // 20)} for n in range(200)]
     sources = [{"power": 1, "where": where.format(**at), "scale": "2*t"} for at in places]
     case = unconnected([400, 400], sources)
-    many, one = heat(case), heat(case | {"sources": sources[:1]})
+    plain = ("--depth", 1)  # a blocked pass also keeps the rims of its special tiles
+    many, one = heat(case, *plain), heat(case | {"sources": sources[:1]}, *plain)
     extra = many.summary["run"]["bytes_per_rank"] - one.summary["run"]["bytes_per_rank"]
     assert extra < 200 * 100 * 16
     assert many.temperature.sum() == pytest.approx(200)
-    planned = json.loads(heat(case, "--plan", 1, "--json").stdout)["bytes_per_rank"]
+    planned = json.loads(heat(case, *plain, "--plan", 1, "--json").stdout)["bytes_per_rank"]
     assert planned < 2 * many.summary["run"]["bytes_per_rank"]
 
 

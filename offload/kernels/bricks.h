@@ -23,8 +23,10 @@ typedef struct {
 
 typedef struct {
     int64_t corner[3];
-    int64_t rim; /* where its active cells are kept, if any is outside the core */
+    int64_t rim;          /* where its active cells are kept, if any is outside the core */
+    uint32_t inverses[2]; /* 2^16 over the active part's width and its height, rounded up */
     HeatBrickPart parts[2];
+    int32_t kind; /* of all its cells, if they are ordinary; else -1 */
 } HeatBrick;
 HEAT_DEFINE_ARRAY(HeatBrick);
 
@@ -44,13 +46,14 @@ HEAT_INLINE HeatBrickCell heat_brick_cell(const HeatBrick brick, HeatLayout layo
     const HeatBrickPart core = brick.parts[HEAT_BRICK_CORE];
     const uint32_t width = (uint32_t)(active.hi[0] - active.lo[0]);
     const uint32_t height = (uint32_t)(active.hi[1] - active.lo[1]);
-    const uint32_t row = n / width;
-    const uint32_t x = active.lo[0] + n % width;
-    const uint32_t y = active.lo[1] + row % height;
-    const uint32_t z = active.lo[2] + row / height;
+    const uint32_t row = n * brick.inverses[0] >> 16;
+    const uint32_t layer = row * brick.inverses[1] >> 16;
+    const uint32_t x = active.lo[0] + (n - row * width);
+    const uint32_t y = active.lo[1] + (row - layer * height);
+    const uint32_t z = active.lo[2] + layer;
     const HeatBrickCell found = {
         heat_cell(layout, brick.corner[0] + x, brick.corner[1] + y, brick.corner[2] + z),
-        z < active.hi[2],
+        n < (uint32_t)heat_part_count(active),
         x >= core.lo[0] && x < core.hi[0] && y >= core.lo[1] && y < core.hi[1] && z >= core.lo[2] &&
             z < core.hi[2]};
     return found;
@@ -74,7 +77,7 @@ HEAT_POINT(brick_step, HeatBrickStepArgs, HEAT_BRICK_STEP_ARRAYS)
     if (args.is_first && !own.is_core) {
         rim[brick.rim + i] = next[at];
     }
-    next[at] = heat_material_next_settled(args.step, field, kinds, table, power, next, at);
+    next[at] = heat_cell_next(args.step, field, kinds, table, power, next, own.cell, brick.kind);
 }
 
 /* A cell at the threshold or above stamps its index along each axis. All write the same number. */
@@ -117,7 +120,7 @@ HEAT_POINT(brick_end, HeatBrickEndArgs, HEAT_BRICK_END_ARRAYS)
     const HeatBrick brick = bricks[k];
     const HeatBrickCell own = heat_brick_cell(brick, args.hot.layout, (uint32_t)i);
     const int64_t at = own.cell.at;
-    if (own.is_core) {
+    if (own.is_active && own.is_core) {
         const double t = args.steps % 2 ? next[at] : field[at];
         next[at] = t;
         if (args.fractions && args.steps % 2 == 0) {
@@ -127,6 +130,13 @@ HEAT_POINT(brick_end, HeatBrickEndArgs, HEAT_BRICK_END_ARRAYS)
     } else if (own.is_active && args.steps > 1) {
         next[at] = rim[brick.rim + i];
     }
+}
+
+/* Over a box of cells. Tally: those that are not ordinary. */
+#define HEAT_COUNT_MIXED_ARRAYS(IN, OUT) IN(uint8_t, kinds)
+HEAT_POINT(count_mixed, HeatMaterialArgs, HEAT_COUNT_MIXED_ARRAYS)
+{
+    tally[0] = !heat_is_ordinary(args, kinds, heat_layout_at(args.layout, i, j, k));
 }
 
 /* What a brick is mostly made of, and a box around its cells that are not ordinary ones of that. */
@@ -186,10 +196,11 @@ HEAT_POINT(brick_sort, HeatBrickSortArgs, HEAT_BRICK_SORT_ARRAYS)
 
 // clang-format off
 #define HEAT_BRICK_KERNELS(X)                          \
-    X(brick_sort, HeatBrickSortArgs, 1, 0, HEAT_SUM)   \
-    X(brick_step, HeatBrickStepArgs, 1, 0, HEAT_SUM)   \
-    X(brick_end,  HeatBrickEndArgs,  1, 0, HEAT_SUM)   \
-    X(mark_hot,   HeatMarkArgs,      4, 0, HEAT_SUM)
+    X(count_mixed, HeatMaterialArgs,  1, 1, HEAT_SUM)  \
+    X(brick_sort,  HeatBrickSortArgs, 1, 0, HEAT_SUM)  \
+    X(brick_step,  HeatBrickStepArgs, 1, 0, HEAT_SUM)  \
+    X(brick_end,   HeatBrickEndArgs,  1, 0, HEAT_SUM)  \
+    X(mark_hot,    HeatMarkArgs,      4, 0, HEAT_SUM)
 // clang-format on
 
 #endif

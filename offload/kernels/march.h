@@ -125,7 +125,8 @@ HEAT_INLINE void heat_pair_store(HEAT_GLOBAL double *next, int64_t at, HeatTwoDo
     }
 }
 
-/* The form is 2 for a Jacobi sweep or 4 for a step that melts, plus 1 in 3D. */
+/* The form is 2 for a Jacobi sweep or 4 for a step with ordinary cells, which may melt, plus 1 in
+ * 3D. */
 HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
 {
     const int last_axis = 1 + form % 2;
@@ -170,7 +171,8 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
             const HeatNeighbourCell low = {behind.kind[n], behind.t[n], faces[n]};
             const HeatNeighbourCell high =
                 heat_march_beside(body, table, last_axis, own.kind[n], ahead.kind[n], ahead.t[n]);
-            const HeatMarchCell cell = heat_march_add(cells[n], args.step, last_axis, low, high);
+            HeatMarchCell cell = heat_march_add(cells[n], args.step, last_axis, low, high);
+            cell.uniform.is_ordinary &= form >= 4;
             t.of[n] = heat_material_update(body, table, power, HEAT_FORM_3D, at + n, cell.kind,
                                            cell.t, cell.balance, cell.uniform, is_jacobi);
             if (form >= 4 && x + n >= args.box.lo[0] && x + n < args.box.hi[0]) {
@@ -189,7 +191,7 @@ HEAT_FORM(march_step_2d, march, 0)
 HEAT_FORM(march_step_3d, march, 1)
 HEAT_FORM(march_sweep_2d, march, 2)
 HEAT_FORM(march_sweep_3d, march, 3)
-HEAT_FORM(march_melt_2d, march, 4)
-HEAT_FORM(march_melt_3d, march, 5)
+HEAT_FORM(march_ordinary_2d, march, 4)
+HEAT_FORM(march_ordinary_3d, march, 5)
 
 #endif

@@ -118,8 +118,9 @@ typedef struct {
     int64_t surface_stride; /* 2 in a list where each cell has an entry after it to end its faces */
 } HeatStepArgs;
 
-/* A cell is ordinary if each neighbour is of its own kind or beyond a wall. In the tabulated format
- * its explicit step is that of stencil.h, in every kernel, so the blocked ones give the same bits.
+/* A cell is ordinary if each neighbour is of its own kind or beyond a wall. Unless the body can
+ * never be blocked, its explicit step is that of stencil.h, in every kernel, so the blocked ones
+ * give the same bits.
  */
 typedef struct {
     bool is_ordinary;
@@ -154,11 +155,11 @@ HEAT_INLINE HeatUniformStep heat_uniform_step_add(HeatUniformStep step, const He
 
 /* For a kernel that takes a cell at a time, and so can leave out either arithmetic. */
 HEAT_INLINE bool heat_is_ordinary(const HeatMaterialArgs args, HEAT_GLOBAL const uint8_t *kinds,
-                                  int form, int64_t at)
+                                  int64_t at)
 {
     bool is_ordinary = true;
     HEAT_UNROLL
-    for (int side = 0; side < heat_form_sides(form); side += 2) {
+    for (int side = 0; side < 6; side += 2) {
         const int low = kinds[heat_beyond(args.layout, side, at)];
         const int high = kinds[heat_beyond(args.layout, side + 1, at)];
         is_ordinary =
@@ -166,19 +167,6 @@ HEAT_INLINE bool heat_is_ordinary(const HeatMaterialArgs args, HEAT_GLOBAL const
                                              : high == kinds[at] && low == args.kinds - 1);
     }
     return is_ordinary;
-}
-
-HEAT_INLINE HeatNeighbourCell heat_like_neighbour(const HeatMaterialArgs args,
-                                                  HEAT_GLOBAL const double *field,
-                                                  HEAT_GLOBAL const uint8_t *kinds,
-                                                  HEAT_GLOBAL const double *table, int64_t at,
-                                                  int side)
-{
-    const int64_t other = heat_beyond(args.layout, side, at);
-    const HeatNeighbourCell neighbour = {
-        kinds[other], field[other],
-        heat_material_conductance(args, table, side / 2, kinds[at], kinds[at])};
-    return neighbour;
 }
 
 /* The next temperature of a cell of this kind, which is now at `t`. */
@@ -198,35 +186,47 @@ HEAT_INLINE double heat_material_update(const HeatMaterialArgs args,
     return args.has_power ? fma(rate, power[at], conducted) : conducted;
 }
 
-/* The same from the arrays, with no regard to the surface. */
-HEAT_INLINE double heat_material_next(const HeatStepArgs args, HEAT_GLOBAL const double *field,
+/* The same from the arrays, by the general arithmetic, with no regard to the surface. */
+HEAT_INLINE double heat_material_next(const HeatMaterialArgs args, HEAT_GLOBAL const double *field,
                                       HEAT_GLOBAL const uint8_t *kinds,
                                       HEAT_GLOBAL const double *table,
                                       HEAT_GLOBAL const double *power, int form, int64_t at,
                                       bool is_jacobi)
 {
+    const HeatBalance none = {0, 0};
+    return heat_material_update(
+        args, table, power, form, at, kinds[at], field[at],
+        heat_conduct(none, args, field, kinds, table, form, heat_listed_cell(at)),
+        heat_uniform_step_begin(false, 0), is_jacobi);
+}
+
+/* The same for an ordinary cell of this kind. It reads no kinds. */
+HEAT_INLINE double heat_ordinary_next(const HeatStepArgs args, HEAT_GLOBAL const double *field,
+                                      HEAT_GLOBAL const double *table,
+                                      HEAT_GLOBAL const double *power, HeatCell cell, int kind)
+{
     const HeatMaterialArgs body = args.body;
-    const int kind = kinds[at];
-    const double t = field[at];
-    const bool is_ordinary =
-        form != HEAT_FORM_FACES && !is_jacobi && heat_is_ordinary(body, kinds, form, at);
-    HeatUniformStep uniform = {is_ordinary, t};
-    HeatBalance balance = {0, 0};
-    if (is_ordinary) {
-        const double rate = body.time_step * heat_inverse_capacity(body, table, form, at, kind);
-        const int axes = heat_form_sides(form) / 2;
+    const double t = field[cell.at];
+    const double rate = body.time_step * heat_inverse_capacity(body, table, HEAT_FORM_3D, 0, kind);
+    HeatUniformStep step = {true, t};
+    HEAT_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        HeatNeighbourCell beside[2];
         HEAT_UNROLL
-        for (int axis = 0; axis < axes; axis++) {
-            uniform.next = heat_uniform_step_add(
-                               uniform, args, axis, kind, t, rate,
-                               heat_like_neighbour(body, field, kinds, table, at, 2 * axis),
-                               heat_like_neighbour(body, field, kinds, table, at, 2 * axis + 1))
-                               .next;
+        for (int high = 0; high < 2; high++) {
+            const int side = 2 * axis + high;
+            const bool is_cell = heat_goes_on(body.joined, side, cell.i, cell.j, cell.k);
+            beside[high].kind = is_cell ? kind : body.kinds - 1;
+            beside[high].t = field[heat_beyond(body.layout, side, cell.at)];
+            beside[high].conductance = heat_material_conductance(body, table, axis, kind, kind);
         }
-    } else {
-        balance = heat_conduct(balance, body, field, kinds, table, form, heat_listed_cell(at));
+        const double next =
+            heat_uniform_step_add(step, args, axis, kind, t, rate, beside[0], beside[1]).next;
+        step.next = axis < body.dims ? next : step.next;
     }
-    return heat_material_update(body, table, power, form, at, kind, t, balance, uniform, is_jacobi);
+    const HeatBalance none = {0, 0};
+    return heat_material_update(body, table, power, HEAT_FORM_3D, cell.at, kind, t, none, step,
+                                false);
 }
 
 /* In the tabulated format: such a temperature, `linear`, corrected for latent heat. `field` and
@@ -245,21 +245,28 @@ HEAT_INLINE double heat_material_settle(const HeatMaterialArgs args,
     return heat_melt_step(melt, field, next, at, args.fractions, t, linear);
 }
 
-/* Both, in 2D or 3D. */
-HEAT_INLINE double
-heat_material_next_settled(const HeatStepArgs args, HEAT_GLOBAL const double *field,
-                           HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
-                           HEAT_GLOBAL const double *power, HEAT_GLOBAL double *next, int64_t at)
+/* A tabulated step by whichever arithmetic is the cell's, with its latent heat. `known` is its kind
+ * if it is known to be ordinary, or else negative. */
+HEAT_INLINE double heat_cell_next(const HeatStepArgs args, HEAT_GLOBAL const double *field,
+                                  HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
+                                  HEAT_GLOBAL const double *power, HEAT_GLOBAL double *next,
+                                  HeatCell cell, int known)
 {
+    const HeatMaterialArgs body = args.body;
+    const int64_t at = cell.at;
+    const int kind = known < 0 ? kinds[at] : known;
     const double linear =
-        args.body.dims == 3
-            ? heat_material_next(args, field, kinds, table, power, HEAT_FORM_3D, at, false)
-            : heat_material_next(args, field, kinds, table, power, HEAT_FORM_2D, at, false);
-    return heat_material_settle(args.body, table, field, next, at, kinds[at], field[at], linear);
+        known >= 0 || heat_is_ordinary(body, kinds, at)
+            ? heat_ordinary_next(args, field, table, power, cell, kind)
+        : body.dims == 3
+            ? heat_material_next(body, field, kinds, table, power, HEAT_FORM_3D, at, false)
+            : heat_material_next(body, field, kinds, table, power, HEAT_FORM_2D, at, false);
+    return heat_material_settle(body, table, field, next, at, kind, field[at], linear);
 }
 
 /* The power is in watts. Forms 0 and 1 are the tabulated steps in 2D and 3D, and 2 is the sweep.
- * The assembled step and sweep follow, and last a tabulated step that melts. */
+ * The assembled step and sweep follow, and last a tabulated step with ordinary cells, which
+ * may melt. */
 #define HEAT_MATERIAL_STEP_ARRAYS(IN, OUT) \
     HEAT_CONDUCTION_ARRAYS(IN, OUT) IN(double, power) OUT(double, next)
 HEAT_FAMILY(material_steps, HeatStepArgs, HEAT_MATERIAL_STEP_ARRAYS)
@@ -268,8 +275,9 @@ HEAT_FAMILY(material_steps, HeatStepArgs, HEAT_MATERIAL_STEP_ARRAYS)
     const int general = form == 0                ? HEAT_FORM_2D
                         : form == 3 || form == 4 ? HEAT_FORM_FACES
                                                  : HEAT_FORM_3D;
-    next[at] = form == 5 ? heat_material_next_settled(args, field, kinds, table, power, next, at)
-                         : heat_material_next(args, field, kinds, table, power, general, at,
+    next[at] = form == 5 ? heat_cell_next(args, field, kinds, table, power, next,
+                                          heat_cell(args.body.layout, i, j, k), -1)
+                         : heat_material_next(args.body, field, kinds, table, power, general, at,
                                               form == 2 || form == 4);
 }
 HEAT_FORM(material_step_2d, material_steps, 0)
@@ -277,7 +285,7 @@ HEAT_FORM(material_step_3d, material_steps, 1)
 HEAT_FORM(material_sweep, material_steps, 2)
 HEAT_FORM(assembled_step, material_steps, 3)
 HEAT_FORM(assembled_sweep, material_steps, 4)
-HEAT_FORM(melting_step, material_steps, 5)
+HEAT_FORM(ordinary_step, material_steps, 5)
 
 /* Point i is a surface cell, here and in the next kernel. */
 #define HEAT_SURFACE_STEP_ARRAYS(IN, OUT) \

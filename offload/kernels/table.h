@@ -52,13 +52,13 @@
     X(material_sweep,          HeatStepArgs,       4, 0, HEAT_SUM) \
     X(assembled_step,          HeatStepArgs,       2, 0, HEAT_SUM) \
     X(assembled_sweep,         HeatStepArgs,       2, 0, HEAT_SUM) \
-    X(melting_step,            HeatStepArgs,       4, 0, HEAT_SUM) \
+    X(ordinary_step,           HeatStepArgs,       4, 0, HEAT_SUM) \
     X(march_step_2d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_step_3d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_sweep_2d,          HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(march_sweep_3d,          HeatMarchArgs,      1, 0, HEAT_SUM) \
-    X(march_melt_2d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
-    X(march_melt_3d,           HeatMarchArgs,      1, 0, HEAT_SUM) \
+    X(march_ordinary_2d,       HeatMarchArgs,      1, 0, HEAT_SUM) \
+    X(march_ordinary_3d,       HeatMarchArgs,      1, 0, HEAT_SUM) \
     X(material_rates,          HeatRatesArgs,      1, 3, HEAT_MAX) \
     X(surface_step,            HeatStepArgs,       1, 0, HEAT_SUM) \
     X(surface_flow,            HeatMaterialArgs,   1, 1, HEAT_SUM) \

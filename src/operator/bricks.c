@@ -42,6 +42,7 @@ HeatStatus heat_bricks_create(HeatDomain *domain, HeatBricks *bricks, HeatError 
     const size_t count = (size_t)heat_box_count(bricks->indices);
     bricks->domain = domain;
     bricks->slots = heat_allocate(count, sizeof *bricks->slots, error);
+    bricks->sorts = heat_allocate(count, sizeof *bricks->sorts, error);
     bricks->list = heat_allocate(count, sizeof *bricks->list, error);
     return error->status;
 }
@@ -49,6 +50,7 @@ HeatStatus heat_bricks_create(HeatDomain *domain, HeatBricks *bricks, HeatError 
 void heat_bricks_destroy(HeatBricks *bricks)
 {
     free(bricks->slots);
+    free(bricks->sorts);
     free(bricks->list);
 }
 
@@ -66,11 +68,15 @@ const HeatBrick *heat_bricks_find(const HeatBricks *bricks, int64_t i, int64_t j
 
 static HeatBrick *enlist(HeatBricks *bricks, int64_t i, int64_t j, int64_t k)
 {
-    int32_t *slot = &bricks->slots[heat_box_offset(bricks->indices, i, j, k)];
+    const int64_t number = heat_box_offset(bricks->indices, i, j, k);
+    int32_t *slot = &bricks->slots[number];
     if (!heat_bricks_find(bricks, i, j, k)) {
         const int64_t *size = bricks->size;
+        const HeatBrickSort sort = bricks->sorts[number];
         *slot = (int32_t)bricks->count++;
-        bricks->list[*slot] = (HeatBrick){.corner = {i * size[0], j * size[1], k * size[2]}};
+        bricks->list[*slot] =
+            (HeatBrick){.corner = {i * size[0], j * size[1], k * size[2]},
+                        .kind = heat_part_count(sort.special) > 0 ? -1 : sort.kind};
     }
     return &bricks->list[*slot];
 }
@@ -153,7 +159,11 @@ HeatBrickTotals heat_bricks_lay_out(HeatBricks *bricks)
 {
     HeatBrickTotals totals = {0};
     for (HeatBrick *brick = bricks->list; brick < bricks->list + bricks->count; brick++) {
-        const int active = heat_part_count(brick->parts[HEAT_BRICK_ACTIVE]);
+        const HeatBrickPart part = brick->parts[HEAT_BRICK_ACTIVE];
+        const int active = heat_part_count(part);
+        for (int axis = 0; axis < 2; axis++) {
+            brick->inverses[axis] = (uint32_t)heat_parts(1 << 16, part.hi[axis] - part.lo[axis]);
+        }
         brick->rim = totals.rim;
         totals.rim += active > heat_part_count(brick->parts[HEAT_BRICK_CORE]) ? active : 0;
         totals.active += active;

@@ -7,10 +7,11 @@
 
 typedef struct {
     HeatDomain *domain;
-    int64_t size[3]; /* of a brick */
-    HeatBox indices; /* of this rank's bricks. Brick 0 starts at cell 0 of the whole grid */
-    int32_t *slots;  /* of each in the list; stale for one that is not in it */
-    HeatBrick *list; /* with room for all */
+    int64_t size[3];      /* of a brick */
+    HeatBox indices;      /* of this rank's bricks. Brick 0 starts at cell 0 of the whole grid */
+    int32_t *slots;       /* of each in the list; stale for one that is not in it */
+    HeatBrickSort *sorts; /* of each: all of the first kind, until they are filled in */
+    HeatBrick *list;      /* with room for all */
     int64_t count;
 } HeatBricks;
 

@@ -77,7 +77,7 @@ static int64_t gain_of(const Search *search, struct HeatCoverBox candidate)
     return gain;
 }
 
-static void find_candidates(Search *search, const HeatBricks *bricks, const HeatBrickSort *sorts)
+static void find_candidates(Search *search, const HeatBricks *bricks)
 {
     bool occurs[UINT8_MAX + 1] = {0};
     HEAT_FOR_CELLS (search->indices, i, j, k) {
@@ -86,7 +86,7 @@ static void find_candidates(Search *search, const HeatBricks *bricks, const Heat
         Brick *brick = brick_at(search, i, j, k);
         brick->ordinary =
             (int16_t)(cells - (listed ? heat_part_count(listed->parts[HEAT_BRICK_CORE]) : 0));
-        brick->kind = sorts[heat_box_offset(search->indices, i, j, k)].kind;
+        brick->kind = bricks->sorts[heat_box_offset(search->indices, i, j, k)].kind;
         occurs[brick->kind] |= brick->ordinary > 0;
     }
     for (int kind = 0; kind <= UINT8_MAX; kind++) {
@@ -96,8 +96,8 @@ static void find_candidates(Search *search, const HeatBricks *bricks, const Heat
     }
 }
 
-HeatStatus heat_cover_choose(HeatBricks *bricks, const HeatBrickSort *sorts, HeatPassCosts costs,
-                             int depth, HeatCover *cover, HeatError *error)
+HeatStatus heat_cover_choose(HeatBricks *bricks, HeatPassCosts costs, int depth, HeatCover *cover,
+                             HeatError *error)
 {
     Search search = {
         .indices = bricks->indices,
@@ -105,7 +105,7 @@ HeatStatus heat_cover_choose(HeatBricks *bricks, const HeatBrickSort *sorts, Hea
     if (!search.bricks) {
         return HEAT_FAILED;
     }
-    find_candidates(&search, bricks, sorts);
+    find_candidates(&search, bricks);
     for (int n = 0; n < search.candidates.count; n++) {
         const struct HeatCoverBox candidate = search.candidates.boxes[n];
         const HeatBox cells = heat_bricks_cells(bricks, candidate.box);

@@ -24,9 +24,9 @@ typedef struct {
     double cost; /* of a step */
 } HeatCover;
 
-/* `sorts` has all this rank's bricks. Those that are left outside a box of their kind become core.
+/* Bricks that are left outside a box of their kind become core.
  * Not collective. */
-HeatStatus heat_cover_choose(HeatBricks *bricks, const HeatBrickSort *sorts, HeatPassCosts costs,
-                             int depth, HeatCover *cover, HeatError *error);
+HeatStatus heat_cover_choose(HeatBricks *bricks, HeatPassCosts costs, int depth, HeatCover *cover,
+                             HeatError *error);
 
 #endif

@@ -40,6 +40,7 @@ typedef struct {
 
 /* What a tabulated explicit step leaves to the uniform arithmetic: see ordinary.h. */
 typedef struct {
+    bool are_uniform; /* else no cell counts as ordinary */
     double centres[3][2];
     bool *is_ordinary; /* of each surface cell; NULL if none is */
     int64_t other_count;

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+static const double FINELY_MIXED = 0.05; /* of the cells beside another kind: too many to block */
+static const double FEW_CELLS = 1 << 20; /* too few for the choice of arithmetic to matter */
+
 /* The ghosts of a flux or of convection depend on the conductivity, and have the first material's.
  */
 static bool is_held(const HeatCase *problem, int boundary, int kind)
@@ -78,10 +81,32 @@ static HeatStatus list_others(HeatOperator *op, HeatError *error)
     return error->status;
 }
 
+/* Both arithmetics in one kernel cost a GPU a quarter of its rate, so a body that can never be
+ * blocked has only the general one. No split or depth changes the answer to this. */
+static bool may_be_blocked(const HeatOperator *op)
+{
+    HeatDomain *domain = op->domain;
+    const double cells = (double)heat_box_count(heat_grid_box(&domain->problem->grid));
+    double mixed = 0;
+    if (op->power.total.handle) {
+        return false;
+    }
+    if (heat_case_has_kinds(domain->problem) && cells > FEW_CELLS) {
+        HEAT_REDUCE(domain->device, &mixed, count_mixed, &op->args, domain->solved,
+                    .kinds = op->kinds);
+        heat_comm_sum(domain->comm, &mixed, 1);
+    }
+    return !(mixed > FINELY_MIXED * cells);
+}
+
 HeatStatus heat_ordinary_create(HeatOperator *op, HeatError *error)
 {
     const HeatSurface *surface = &op->surface;
     HeatOrdinary *ordinary = &op->ordinary;
+    ordinary->are_uniform = heat_case_melts(op->domain->problem) || may_be_blocked(op);
+    if (!ordinary->are_uniform || error->status != HEAT_OK) {
+        return error->status;
+    }
     const HeatUniformArgs stencil = heat_uniform_stencil(op->domain, (HeatWeights){.time_step = 1});
     for (int side = 0; side < HEAT_WALL_COUNT; side++) {
         ordinary->centres[side / 2][side % 2] = stencil.centre[side / 2][side % 2];

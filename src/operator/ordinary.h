@@ -5,7 +5,7 @@
 
 #include "operator/operator.h"
 
-/* Fills op->ordinary from the kinds and the surface. Not collective. */
+/* Fills op->ordinary from the kinds and the surface. Collective, but for agreeing on the error. */
 HeatStatus heat_ordinary_create(HeatOperator *op, HeatError *error);
 void heat_ordinary_destroy(HeatOperator *op);
 

@@ -69,14 +69,11 @@ int64_t heat_passes_estimate_bytes(const HeatCase *problem, const HeatBlock *blo
 
 /* ---- Sorting the cells ---- */
 
-static HeatBrickSort *sort_bricks(const HeatOperator *op, HeatBricks *bricks, HeatError *error)
+static void sort_bricks(const HeatOperator *op, HeatBricks *bricks)
 {
     const HeatDomain *domain = op->domain;
     const int64_t count = heat_box_count(bricks->indices);
-    HeatBrickSort *sorts = heat_allocate((size_t)count, sizeof *sorts, error);
-    if (!sorts || !heat_case_has_kinds(domain->problem)) {
-        return sorts;
-    }
+    HeatBrickSort *sorts = bricks->sorts;
     HEAT_ARRAY(HeatBrickSort) found = HEAT_ALLOCATE(domain->device, HeatBrickSort, count);
     const HeatBrickSortArgs args = {
         domain->block.layout, heat_layout_dense(bricks->indices),
@@ -94,7 +91,6 @@ static HeatBrickSort *sort_bricks(const HeatOperator *op, HeatBricks *bricks, He
             .parts = {sorts[heat_box_offset(bricks->indices, i, j, k)].special}};
         heat_bricks_add(bricks, HEAT_BRICK_ACTIVE, heat_brick_box(&brick, HEAT_BRICK_CORE));
     }
-    return sorts;
 }
 
 /* Whether steps may take a cell beside a wall past its neighbours and the wall. */
@@ -158,16 +154,15 @@ static void list_fixed_bricks(const HeatOperator *op, HEAT_ARRAY(double) field, 
                               HeatError *error)
 {
     HeatBricks *bricks = &passes->bricks;
-    HeatBrickSort *sorts = sort_bricks(op, bricks, error);
+    if (heat_case_has_kinds(op->domain->problem)) {
+        sort_bricks(op, bricks);
+    }
     add_surface(op, field, passes);
     heat_power_visit_fixed(op->domain->as_given->problem, add_heated, bricks);
     heat_bricks_spread(bricks, HEAT_BRICK_CORE, passes->margin, error);
     HeatPassCosts costs = costs_on(op->domain);
     costs.launch = passes->insists ? 0 : costs.launch;
-    if (sorts) {
-        heat_cover_choose(bricks, sorts, costs, op->plan.depth, &passes->cover, error);
-    }
-    free(sorts);
+    heat_cover_choose(bricks, costs, op->plan.depth, &passes->cover, error);
     for (int64_t n = 0; n < bricks->count; n++) {
         passes->fixed_bounds =
             heat_box_join(passes->fixed_bounds, heat_brick_box(&bricks->list[n], HEAT_BRICK_CORE));
@@ -225,6 +220,10 @@ HeatStatus heat_passes_create(HeatOperator *op, HEAT_ARRAY(double) field, bool i
                               const char **reason, HeatError *error)
 {
     HeatDomain *domain = op->domain;
+    if (!op->ordinary.are_uniform) {
+        *reason = "the materials are finely mixed";
+        return HEAT_OK;
+    }
     HeatPasses *passes = op->passes = heat_allocate(1, sizeof *passes, error);
     if (passes && heat_bricks_create(domain, &passes->bricks, error) == HEAT_OK) {
         passes->margin = op->plan.depth - 1;

@@ -57,7 +57,7 @@ static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time,
         }
     }
     free(table);
-    if (error->status == HEAT_OK && op->domain->problem->solve.method == HEAT_EXPLICIT) {
+    if (op->domain->problem->solve.method == HEAT_EXPLICIT) {
         heat_ordinary_create(op, error);
     }
     return heat_domain_agree(op->domain, error);
@@ -65,8 +65,7 @@ static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time,
 
 static HeatStatus prepare_field(const HeatOperator *op, HEAT_ARRAY(double) field, HeatError *error)
 {
-    const bool is_explicit = op->domain->problem->solve.method == HEAT_EXPLICIT;
-    return is_explicit ? heat_uniform_write_walls(op, field, error) : error->status;
+    return op->ordinary.are_uniform ? heat_uniform_write_walls(op, field, error) : error->status;
 }
 
 static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
@@ -78,13 +77,13 @@ static void launch_cells(void *context, HeatBox box, HeatQueue queue, int part)
     const bool is_cpu = device->info.is_host_memory && !device->info.is_gpu;
     const bool marches = dims > 1 && !is_cpu && !heat_box_is_empty(box);
     const bool is_jacobi = step->args.body.is_jacobi;
-    const bool melts = isfinite(step->args.body.solidus);
+    const bool is_both = step->op->ordinary.are_uniform;
     const HeatMarchArgs march = heat_march_plan(step->args, box);
     HeatLaunch *launch =
-        marches ? HEAT_LAUNCH_OF_FORM(march, 4 * melts + 2 * is_jacobi + (dims == 3), &march,
+        marches ? HEAT_LAUNCH_OF_FORM(march, 4 * is_both + 2 * is_jacobi + (dims == 3), &march,
                                       heat_march_points(march, dims), HEAT_STEP_OF(step))
                 : HEAT_LAUNCH_OF_FORM(material_steps,
-                                      melts       ? 5
+                                      is_both     ? 5
                                       : is_jacobi ? 2
                                                   : dims == 3,
                                       &step->args, box, HEAT_STEP_OF(step));

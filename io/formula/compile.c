@@ -23,17 +23,12 @@ typedef struct {
 static void put(const Compiler *compiler, HeatInstruction step)
 {
     HeatCode *code = compiler->code;
-    if (code->length == code->capacity) {
-        const int32_t capacity = code->capacity + code->capacity / 2 + 64;
-        void *larger =
-            capacity < 1 << 28 ? realloc(code->instructions, (size_t)capacity * sizeof step) : NULL;
-        if (!larger) {
-            heat_error_record(compiler->error, HEAT_FAILED, "out of host memory for a formula");
-            return;
-        }
-        *code = (HeatCode){larger, code->length, capacity};
+    if (code->length == 1 << 28) {
+        heat_error_record(compiler->error, HEAT_FAILED, "out of host memory for a formula");
+    } else if (HEAT_RESERVE(code->instructions, code->capacity, code->length + 1,
+                            compiler->error)) {
+        code->instructions[code->length++] = step;
     }
-    code->instructions[code->length++] = step;
 }
 
 static HeatInstruction load_number(double number)

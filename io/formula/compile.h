@@ -13,7 +13,8 @@ enum {
 /* Any number of programs, end to end. Start with {0}, and free `instructions`. */
 typedef struct {
     HeatInstruction *instructions;
-    int32_t length, capacity;
+    int32_t length;
+    int64_t capacity;
 } HeatCode;
 
 /* What depends on place alone, to be evaluated once: part n is column 3 + n. */

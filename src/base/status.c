@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void heat_error_record(HeatError *error, HeatStatus status, const char *format, ...)
 {
@@ -24,6 +25,22 @@ void *heat_allocate(size_t count, size_t size, HeatError *error)
                           size);
     }
     return memory;
+}
+
+bool heat_grow(void *array, int64_t *capacity, int64_t needed, size_t size, HeatError *error)
+{
+    const size_t count = (size_t)heat_most(2 * *capacity, needed);
+    void *items = NULL;
+    memcpy((void *)&items, array, sizeof items);
+    items = realloc(items, count * size);
+    if (!items) {
+        heat_error_record(error, HEAT_FAILED, "out of host memory: %zu items of %zu bytes", count,
+                          size);
+        return false;
+    }
+    memcpy(array, (void *)&items, sizeof items);
+    *capacity = (int64_t)count;
+    return true;
 }
 
 void heat_tell(const HeatListener *listener, const char *format, ...)

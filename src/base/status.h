@@ -30,6 +30,13 @@ void heat_error_record(HeatError *error, HeatStatus status, const char *format, 
 /* `count` zeroed items for free(), or NULL with the failure recorded. A count of 0 is allowed. */
 void *heat_allocate(size_t count, size_t size, HeatError *error);
 
+/* Makes room for `needed` items in an array for free(), which starts as NULL with a `capacity` of
+ * 0. False, with the failure recorded and both as they were, if there is no memory. */
+#define HEAT_RESERVE(array, capacity, needed, error) \
+    ((needed) <= (capacity) ||                       \
+     heat_grow((void *)&(array), &(capacity), needed, sizeof *(array), error))
+bool heat_grow(void *array, int64_t *capacity, int64_t needed, size_t size, HeatError *error);
+
 /* Where warnings and remarks go, since the library never prints. `hear` may be NULL. */
 typedef struct {
     void (*hear)(void *context, const char *line);

@@ -92,15 +92,8 @@ typedef struct {
 static void list_cells(Items *items, HeatLayout layout, HeatBox box, int rank, HeatError *error)
 {
     HeatHaloList *list = &items->list;
-    const int64_t count = list->count + 2 * heat_box_count(box);
-    if (count > items->capacity) {
-        HeatHaloItem *larger = realloc(list->items, 2 * (size_t)count * sizeof *larger);
-        if (!larger) {
-            heat_error_record(error, HEAT_FAILED, "out of host memory for the bricks' halo");
-            return;
-        }
-        list->items = larger;
-        items->capacity = 2 * count;
+    if (!HEAT_RESERVE(list->items, items->capacity, list->count + 2 * heat_box_count(box), error)) {
+        return;
     }
     HEAT_FOR_CELLS (box, i, j, k) {
         for (int half = 0; half < 2; half++) {

@@ -18,16 +18,9 @@ typedef struct {
 
 static void append(HeatContacts *contacts, HeatContact contact, HeatError *error)
 {
-    if (contacts->count == contacts->room) {
-        const int64_t room = 2 * contacts->room + 256;
-        HeatContact *items = realloc(contacts->items, (size_t)room * sizeof *items);
-        if (!items) {
-            heat_error_record(error, HEAT_FAILED, "out of host memory in the connectivity search");
-            return;
-        }
-        *contacts = (HeatContacts){contacts->count, room, items};
+    if (HEAT_RESERVE(contacts->items, contacts->capacity, contacts->count + 1, error)) {
+        contacts->items[contacts->count++] = contact;
     }
-    contacts->items[contacts->count++] = contact;
 }
 
 void heat_contacts_add(HeatContacts *contacts, int rank, uint32_t part, int other_rank,

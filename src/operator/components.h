@@ -16,7 +16,7 @@ typedef struct {
 } HeatContact;
 
 typedef struct {
-    int64_t count, room;
+    int64_t count, capacity;
     HeatContact *items; /* for free() */
 } HeatContacts;
 

@@ -73,15 +73,11 @@ void heat_events_destroy(HeatOperator *op)
 static void drain(HeatEvents *events, HeatDevice *device, int64_t count)
 {
     static const uint32_t none = 0;
-    HeatEvent *found =
-        realloc(events->found, (size_t)(events->found_count + count) * sizeof *found);
-    if (found) {
-        heat_device_download(device, HEAT_QUEUE_MAIN, found + events->found_count,
-                             events->buffer.span, count * (int64_t)sizeof *found);
-        events->found = found;
+    if (HEAT_RESERVE(events->found, events->found_capacity, events->found_count + count,
+                     &events->error)) {
+        heat_device_download(device, HEAT_QUEUE_MAIN, events->found + events->found_count,
+                             events->buffer.span, count * (int64_t)sizeof(HeatEvent));
         events->found_count += count;
-    } else {
-        heat_error_record(&events->error, HEAT_FAILED, "out of host memory for solidification.csv");
     }
     heat_device_upload(device, HEAT_QUEUE_MAIN, events->counter.span, &none, sizeof none);
     heat_device_wait(device, HEAT_QUEUE_MAIN);
@@ -154,7 +150,7 @@ HeatStatus heat_events_take(HeatOperator *op, HeatEvent **taken, int64_t *count,
     *taken = events->found;
     *count = events->found_count;
     events->found = NULL;
-    events->found_count = 0;
+    events->found_count = events->found_capacity = 0;
     if (events->error.status != HEAT_OK) {
         *error = events->error;
     }

@@ -17,7 +17,7 @@ typedef struct {
     int64_t capacity, most_waiting;
 
     HeatEvent *found; /* on the host, in no order */
-    int64_t found_count;
+    int64_t found_count, found_capacity;
     HeatError error;
 } HeatEvents;
 

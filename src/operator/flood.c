@@ -11,17 +11,9 @@ enum {
 
 static void push(HeatFlood *flood, int64_t at)
 {
-    if (flood->height == flood->capacity) {
-        const int64_t capacity = 2 * flood->capacity + 4096;
-        int64_t *stack = realloc(flood->stack, (size_t)capacity * sizeof *stack);
-        if (!stack) {
-            heat_error_record(flood->error, HEAT_FAILED, "out of host memory in a flood fill");
-            return;
-        }
-        flood->stack = stack;
-        flood->capacity = capacity;
+    if (HEAT_RESERVE(flood->stack, flood->capacity, flood->height + 1, flood->error)) {
+        flood->stack[flood->height++] = at;
     }
-    flood->stack[flood->height++] = at;
 }
 
 static bool conducts(const uint8_t *cells, int64_t from, int64_t to, int axis)

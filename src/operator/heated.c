@@ -10,17 +10,8 @@ enum {
 
 HeatStatus heat_heated_reserve(HeatHeatedList *list, int64_t more, HeatError *error)
 {
-    if (list->count + more <= list->capacity) {
-        return HEAT_OK;
-    }
-    const int64_t capacity = heat_most(2 * list->capacity, list->count + more);
-    HeatHeatedCell *cells = realloc(list->cells, (size_t)capacity * sizeof *cells);
-    if (!cells) {
-        return heat_fail(error, HEAT_FAILED, "out of memory for the cells of the sources");
-    }
-    list->cells = cells;
-    list->capacity = capacity;
-    return HEAT_OK;
+    return HEAT_RESERVE(list->cells, list->capacity, list->count + more, error) ? HEAT_OK
+                                                                                : HEAT_FAILED;
 }
 
 /* A radix sort, from the least significant digit. */

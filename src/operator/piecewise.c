@@ -36,19 +36,11 @@ typedef struct {
 static void push(Fit *fit, HeatPolynomial piece, bool is_bad)
 {
     HeatPieceList *list = fit->list;
-    if (list->count == list->room) {
-        const int32_t room = 2 * list->room + 64;
-        HeatPolynomial *pieces = realloc(list->pieces, (size_t)room * sizeof *pieces);
-        bool *flags = realloc(list->is_bad, (size_t)room);
-        *list = (HeatPieceList){pieces ? pieces : list->pieces, flags ? flags : list->is_bad,
-                                list->count, pieces && flags ? room : list->room};
+    if (HEAT_RESERVE(list->pieces, list->piece_capacity, list->count + 1, fit->error) &&
+        HEAT_RESERVE(list->is_bad, list->flag_capacity, list->count + 1, fit->error)) {
+        list->pieces[list->count] = piece;
+        list->is_bad[list->count++] = is_bad;
     }
-    if (list->count == list->room) {
-        heat_error_record(fit->error, HEAT_FAILED, "out of host memory for a material");
-        return;
-    }
-    list->pieces[list->count] = piece;
-    list->is_bad[list->count++] = is_bad;
 }
 
 /* The same polynomial, from another start. */

@@ -12,7 +12,8 @@
 typedef struct {
     HeatPolynomial *pieces;
     bool *is_bad;
-    int32_t count, room;
+    int32_t count;
+    int64_t piece_capacity, flag_capacity;
 } HeatPieceList;
 
 typedef struct {

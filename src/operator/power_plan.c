@@ -8,16 +8,9 @@
 static double *extend(const HeatPower *power, int64_t count)
 {
     HeatPowerPlan *plan = power->plan;
-    if (plan->length + count > plan->capacity) {
-        const int64_t capacity = 2 * (plan->length + count);
-        double *values = realloc(plan->values, (size_t)capacity * sizeof *values);
-        if (!values) {
-            heat_error_record(&power->domain->device->error, HEAT_FAILED,
-                              "out of memory for the sources of a step");
-            return NULL;
-        }
-        plan->values = values;
-        plan->capacity = capacity;
+    if (!HEAT_RESERVE(plan->values, plan->capacity, plan->length + count,
+                      &power->domain->device->error)) {
+        return NULL;
     }
     plan->length += count;
     return plan->values + plan->length - count;

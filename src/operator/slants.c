@@ -67,13 +67,8 @@ typedef struct {
 static HeatStatus add_face(Search *search, int64_t face, HeatError *error)
 {
     HeatSlants *slants = search->slants;
-    if (slants->count == search->capacity) {
-        search->capacity = 2 * search->capacity + 1024;
-        HeatSlant *more = realloc(slants->faces, (size_t)search->capacity * sizeof *more);
-        if (!more) {
-            return heat_fail(error, HEAT_FAILED, "out of host memory for the smooth surfaces");
-        }
-        slants->faces = more;
+    if (!HEAT_RESERVE(slants->faces, search->capacity, slants->count + 1, error)) {
+        return HEAT_FAILED;
     }
     slants->faces[slants->count++] = (HeatSlant){face, 1};
     return HEAT_OK;

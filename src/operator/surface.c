@@ -9,30 +9,18 @@ typedef struct {
     const HeatSlants *slants;
     HeatBox around; /* a part, with one layer of neighbours */
     uint8_t *kinds; /* of that */
-    int64_t capacity;
+    int64_t cell_capacity, face_capacity;
 } Scan;
-
-static bool resize(void *array, int64_t count, size_t size)
-{
-    void **pointer = (void **)array;
-    void *larger = realloc(*pointer, (size_t)count * size);
-    *pointer = larger ? larger : *pointer;
-    return larger != NULL;
-}
 
 /* Makes room for one more cell with all its faces, and for the cell that ends the list. */
 static HeatStatus reserve(Scan *scan, HeatError *error)
 {
     HeatSurface *surface = scan->surface;
-    if (surface->face_count + HEAT_WALL_COUNT + 1 <= scan->capacity) {
-        return HEAT_OK;
-    }
-    scan->capacity = 2 * scan->capacity + 1024;
-    if (!resize((void *)&surface->cells, scan->capacity, sizeof *surface->cells) ||
-        !resize((void *)&surface->faces, scan->capacity, sizeof *surface->faces)) {
-        return heat_fail(error, HEAT_FAILED, "out of host memory for the body's surface");
-    }
-    return HEAT_OK;
+    return HEAT_RESERVE(surface->cells, scan->cell_capacity, surface->cell_count + 2, error) &&
+                   HEAT_RESERVE(surface->faces, scan->face_capacity,
+                                surface->face_count + HEAT_WALL_COUNT, error)
+               ? HEAT_OK
+               : HEAT_FAILED;
 }
 
 /* An axis of one cell may have no ghosts. */

@@ -10,23 +10,15 @@ enum {
     FAN_IN = 64 /* partial results that one point of `fold` combines */
 };
 
-static const struct {
-    int tallies;
-    HeatFold fold;
-} kernels[] = {
-#define DESCRIBE(name, Args, rows, tallies, fold) {tallies, fold},
+static const HeatKernelInfo kernels[] = {
+#define DESCRIBE(name, Args, rows, tallies, fold) {sizeof(Args), rows, tallies, fold},
     HEAT_KERNELS(DESCRIBE)
 #undef DESCRIBE
 };
 
-int heat_kernel_tallies(HeatKernel kernel)
+HeatKernelInfo heat_kernel_info(HeatKernel kernel)
 {
-    return kernels[kernel].tallies;
-}
-
-HeatFold heat_kernel_fold(HeatKernel kernel)
-{
-    return kernels[kernel].fold;
+    return kernels[kernel];
 }
 
 HeatLaunch *heat_launch_bind(HeatLaunch *launch, const void *arrays, size_t count)

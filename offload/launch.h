@@ -18,9 +18,14 @@ typedef struct {
     HeatQueue queue;
 } HeatLaunch;
 
-/* How many tallies a kernel has, and how they are combined. */
-int heat_kernel_tallies(HeatKernel kernel);
-HeatFold heat_kernel_fold(HeatKernel kernel);
+/* A kernel's line in the table. */
+typedef struct {
+    size_t args_bytes;
+    int rows, tallies;
+    HeatFold fold;
+} HeatKernelInfo;
+
+HeatKernelInfo heat_kernel_info(HeatKernel kernel);
 
 /* Queues the kernel. The order in which tallies are combined depends on the back end and the box
  * alone, so a reduction gives the same bits every time. */

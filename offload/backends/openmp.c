@@ -126,19 +126,13 @@ void heat_openmp_submit(HeatDevice *device, HeatQueue queue, const HeatJob *job)
 
 static int64_t launch_kernel(HeatDevice *device, const HeatLaunch *launch, HeatSpan partials)
 {
-    static const struct {
-        size_t bytes;
-        int rows, tallies;
-    } kernels[] = {
-#define DESCRIBE(name, Args, rows, tallies, fold) {sizeof(Args), rows, tallies},
-        HEAT_KERNELS(DESCRIBE)};
-    const HeatKernel kernel = launch->kernel;
-    HeatJob job = {.points = {.walk = heat_walk_plan(launch->box, kernels[kernel].rows,
-                                                     kernels[kernel].tallies, device->info.is_gpu),
+    const HeatKernelInfo kernel = heat_kernel_info(launch->kernel);
+    HeatJob job = {.points = {.walk = heat_walk_plan(launch->box, kernel.rows, kernel.tallies,
+                                                     device->info.is_gpu),
                               .arrays = heat_launch_pointers(launch),
                               .partials = heat_span_pointer(partials),
-                              .kernel = kernel}};
-    memcpy(&job.points.args, launch->args, kernels[kernel].bytes);
+                              .kernel = launch->kernel}};
+    memcpy(&job.points.args, launch->args, kernel.args_bytes);
     heat_openmp_submit(device, launch->queue, &job);
     return job.points.walk.workers;
 }

@@ -25,8 +25,9 @@ void heat_reduction_launch(HeatReduction *reduction, const HeatLaunch *launch, d
 {
     HeatLaunch own = *launch;
     own.result = heat_span_add(reduction->tallies.span, reduction->count * (int64_t)sizeof(double));
-    for (int n = 0; n < heat_kernel_tallies(launch->kernel); n++) {
-        heat_reduction_add(reduction, heat_kernel_fold(launch->kernel), &values[n]);
+    const HeatKernelInfo kernel = heat_kernel_info(launch->kernel);
+    for (int n = 0; n < kernel.tallies; n++) {
+        heat_reduction_add(reduction, kernel.fold, &values[n]);
         reduction->terms[reduction->count - 1].is_on_device = true;
     }
     heat_device_launch(reduction->domain->device, &own);

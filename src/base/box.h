@@ -104,6 +104,19 @@ HEAT_INLINE HeatBox heat_box_grow(HeatBox box, int dims, int64_t cells)
     return box;
 }
 
+/* An array along the axes has an item for each index of `box` along x, then y, then z. */
+HEAT_INLINE int64_t heat_box_axes_length(HeatBox box)
+{
+    return heat_box_extent(box, 0) + heat_box_extent(box, 1) + heat_box_extent(box, 2);
+}
+
+/* Where index 0 of an axis would lie in that. */
+HEAT_INLINE int64_t heat_box_axis_origin(HeatBox box, int axis)
+{
+    return (axis > 0) * heat_box_extent(box, 0) + (axis > 1) * heat_box_extent(box, 1) -
+           box.lo[axis];
+}
+
 /* The cell at `offset` in a dense array of `box`. */
 HEAT_INLINE HeatBox heat_box_cell_at(HeatBox box, int64_t offset)
 {

@@ -1,5 +1,7 @@
 #include "base/geometry.h"
 
+#include <stdio.h>
+
 /* The cell whose size a ghost has. */
 static int64_t model_of(const HeatGrid *grid, int axis, int64_t index)
 {
@@ -201,4 +203,16 @@ double heat_grid_half_resistance(const HeatGrid *grid, const int64_t cell[3], in
     const int axis = side / 2;
     return heat_grid_resistance_factor(grid, axis, cell[axis], side % 2) /
            (conductivity * section_of(grid, cell, axis));
+}
+
+HeatPlaceName heat_grid_name_cell(const HeatGrid *grid, int64_t offset)
+{
+    const HeatBox cell = heat_box_cell_at(heat_grid_box(grid), offset);
+    HeatPlaceName name = {0};
+    for (int axis = 0, used = 0; axis < grid->dims; axis++) {
+        used += snprintf(name.chars + used, sizeof name.chars - (size_t)used, "%s%c = %g",
+                         axis ? ", " : "", 'x' + axis,
+                         heat_grid_coordinate(grid, axis, (double)cell.lo[axis]));
+    }
+    return name;
 }

@@ -144,6 +144,12 @@ double heat_grid_face_area(const HeatGrid *grid, const int64_t cell[3], int side
 double heat_grid_half_resistance(const HeatGrid *grid, const int64_t cell[3], int side,
                                  double conductivity);
 
+/* "x = 0.5, y = 2": the centre of the cell at an offset in a dense array of the grid. */
+typedef struct {
+    char chars[64];
+} HeatPlaceName;
+HeatPlaceName heat_grid_name_cell(const HeatGrid *grid, int64_t offset);
+
 /* ---- Of any cell of a plain grid. On another they are only a scale ---- */
 
 static inline double heat_grid_plain_width(const HeatGrid *grid, int axis)

@@ -18,9 +18,8 @@ static void list_factors(HeatOperator *op, HeatError *error)
 {
     const HeatDomain *domain = op->domain;
     const HeatBox stored = domain->block.stored;
-    const int64_t most =
-        heat_box_extent(stored, 0) + heat_box_extent(stored, 1) + heat_box_extent(stored, 2);
-    HeatAxisFactors *factors = heat_allocate((size_t)most, sizeof *factors, error);
+    const int64_t length = heat_box_axes_length(stored);
+    HeatAxisFactors *factors = heat_allocate((size_t)length, sizeof *factors, error);
     int64_t count = 0;
     for (int axis = 0; factors && axis < 3; axis++) {
         op->assembly.args.factors[axis] = count - stored.lo[axis];

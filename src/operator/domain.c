@@ -98,9 +98,7 @@ HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain)
 
 int64_t heat_domain_volume_count(const HeatGrid *grid, HeatBox box)
 {
-    return heat_grid_is_plain(grid)
-               ? 0
-               : heat_box_extent(box, 0) + heat_box_extent(box, 1) + heat_box_extent(box, 2);
+    return heat_grid_is_plain(grid) ? 0 : heat_box_axes_length(box);
 }
 
 HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error)
@@ -111,8 +109,8 @@ HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error)
         return error->status;
     }
     const int64_t count = heat_domain_volume_count(grid, box);
-    const int64_t starts[3] = {-box.lo[0], heat_box_extent(box, 0) - box.lo[1],
-                               count - heat_box_extent(box, 2) - box.lo[2]};
+    const int64_t starts[3] = {heat_box_axis_origin(box, 0), heat_box_axis_origin(box, 1),
+                               heat_box_axis_origin(box, 2)};
     double *factors = heat_allocate((size_t)count, sizeof *factors, error);
     for (int axis = 0; factors && axis < 3; axis++) {
         for (int64_t n = box.lo[axis]; n < box.hi[axis]; n++) {

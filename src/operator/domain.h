@@ -24,7 +24,8 @@ typedef struct HeatDomain {
 
     /* The two views of a grid with axes of one cell: see squeeze.h. This is one of them. */
     struct HeatDomain *as_given, *as_solved;
-    int given_axis[3]; /* of each axis of `as_solved` */
+    int given_axis[3];  /* of each axis of `as_solved` */
+    int solved_axis[3]; /* and the reverse */
 } HeatDomain;
 
 /* The block of the rank `rank`, with ghosts `depth` deep along the axes that have neighbours. */

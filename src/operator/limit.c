@@ -57,13 +57,8 @@ HeatCellName heat_operator_limiting_cell(const HeatOperator *op, HEAT_ARRAY(doub
     if (!isfinite(key)) {
         return name;
     }
-    const HeatBox cell = heat_box_cell_at(heat_grid_box(grid), (int64_t)-key / 256);
-    int length = snprintf(name.chars, sizeof name.chars, "the cell of %.80s at",
-                          domain->problem->materials[(int64_t)-key % 256].name);
-    for (int axis = 0; axis < grid->dims; axis++) {
-        length += snprintf(name.chars + length, sizeof name.chars - (size_t)length, "%s %c = %g",
-                           axis ? "," : "", 'x' + axis,
-                           heat_grid_coordinate(grid, axis, (double)cell.lo[axis]));
-    }
+    snprintf(name.chars, sizeof name.chars, "the cell of %.80s at %s",
+             domain->problem->materials[(int64_t)-key % 256].name,
+             heat_grid_name_cell(grid, (int64_t)-key / 256).chars);
     return name;
 }

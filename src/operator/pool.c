@@ -4,11 +4,6 @@
 
 static const double ROUNDING = 1e-9; /* by which steps may take a cell past all its neighbours */
 
-static int64_t mark_count(HeatBox box)
-{
-    return heat_box_extent(box, 0) + heat_box_extent(box, 1) + heat_box_extent(box, 2);
-}
-
 HeatStatus heat_pool_create(HeatDomain *domain, double solidus, HeatPool *pool, HeatError *error)
 {
     *pool = (HeatPool){.domain = domain,
@@ -17,12 +12,12 @@ HeatStatus heat_pool_create(HeatDomain *domain, double solidus, HeatPool *pool, 
         return HEAT_OK;
     }
     pool->args.threshold = solidus - ROUNDING * (1 + fabs(solidus));
-    for (int64_t axis = 0, first = 0; axis < 3; axis++) {
-        pool->args.origins[axis] = first - domain->solved.lo[axis];
-        first += heat_box_extent(domain->solved, (int)axis);
+    for (int axis = 0; axis < 3; axis++) {
+        pool->args.origins[axis] = heat_box_axis_origin(domain->solved, axis);
     }
-    pool->marks = HEAT_ALLOCATE(domain->device, uint32_t, mark_count(domain->solved) + 1);
-    pool->fetched = heat_allocate((size_t)mark_count(domain->solved), sizeof(uint32_t), error);
+    pool->marks = HEAT_ALLOCATE(domain->device, uint32_t, heat_box_axes_length(domain->solved) + 1);
+    pool->fetched =
+        heat_allocate((size_t)heat_box_axes_length(domain->solved), sizeof(uint32_t), error);
     return error->status;
 }
 
@@ -52,7 +47,7 @@ HeatBox heat_pool_find(HeatPool *pool)
         return box;
     }
     heat_device_download(domain->device, HEAT_QUEUE_HALO, pool->fetched, pool->marks.span,
-                         mark_count(domain->solved) * (int64_t)sizeof(uint32_t));
+                         heat_box_axes_length(domain->solved) * (int64_t)sizeof(uint32_t));
     heat_device_wait(domain->device, HEAT_QUEUE_HALO);
     double bounds[3][2]; /* minus the first index, and the one after the last */
     for (int axis = 0; axis < 3; axis++) {

@@ -105,7 +105,10 @@ void heat_squeeze_link(HeatSqueeze *squeeze, HeatDomain *squeezed, HeatDomain *g
     squeeze->given_transport.decomp = &squeeze->given_decomp;
     squeezed->as_given = given;
     squeezed->as_solved = squeezed;
-    memcpy(squeezed->given_axis, squeeze->given_axis, sizeof squeezed->given_axis);
+    for (int axis = 0; axis < 3; axis++) {
+        squeezed->given_axis[axis] = squeeze->given_axis[axis];
+        squeezed->solved_axis[squeeze->given_axis[axis]] = axis;
+    }
     *given = *squeezed;
     given->problem = squeeze->given_problem;
     given->transport = &squeeze->given_transport;

@@ -47,9 +47,7 @@ static HeatStatus list_substances(HeatOperator *op, HeatError *error)
     if (!all->by_kind || !all->visited) {
         return HEAT_FAILED;
     }
-    for (int axis = 0; axis < 3; axis++) {
-        all->solved_axis[given->given_axis[axis]] = axis;
-    }
+    all->solved_axis = given->solved_axis;
     for (int kind = 0; kind < kinds; kind++) {
         const HeatMaterial *material =
             kind < problem->material_count ? &problem->materials[kind] : &(HeatMaterial){0};

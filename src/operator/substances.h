@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct HeatSubstances {
     HeatSubstance *by_kind; /* with the solvers' axes */
-    int solved_axis[3];     /* of each of the case's */
+    const int *solved_axis; /* the domain's */
     HeatPieceList list;
     HeatVisited *visited;
     HeatReduction reduction;

@@ -55,13 +55,9 @@ static HeatStatus fail(const Review *review, int property, double t, double extr
         position = (double)heat_box_offset(whole, cell[0], cell[1], cell[2]);
     }
     heat_comm_max(domain->comm, &position, 1);
-    const HeatBox found = heat_box_cell_at(whole, (int64_t)fmax(position, 0));
-
     HeatText place = {0};
-    for (int axis = 0; axis < problem->grid.dims; axis++) {
-        heat_text_add(&place, "%s%c = %.6g", axis ? ", " : "", 'x' + axis,
-                      heat_grid_coordinate(&problem->grid, axis, (double)found.lo[axis]));
-    }
+    heat_text_add(&place, "%s",
+                  heat_grid_name_cell(&problem->grid, (int64_t)fmax(position, 0)).chars);
     if (!heat_case_is_steady(problem)) {
         heat_text_add(&place, ", by t = %.6g s", review->time);
     }

@@ -33,15 +33,6 @@ static int kind_beside(const HeatCase *problem, HeatLayout layout, const uint8_t
     return kind[side % 2 ? stride : -stride];
 }
 
-static uint8_t solved_axis(const HeatDomain *domain, int side)
-{
-    uint8_t axis = 0;
-    while (domain->given_axis[axis] != side / 2) {
-        axis++;
-    }
-    return axis;
-}
-
 static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
 {
     HeatSurface *surface = scan->surface;
@@ -61,7 +52,7 @@ static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
             continue;
         }
         face.area *= heat_slant_of(scan->slants, cell, side);
-        face.axis = solved_axis(surface->domain, side);
+        face.axis = (uint8_t)surface->domain->solved_axis[side / 2];
         HEAT_TRY(heat_boundary_check(problem, face, surface->laws[boundary], cell, error));
         HEAT_TRY(reserve(scan, error));
         surface->faces[surface->face_count++] = face;

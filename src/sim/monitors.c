@@ -80,7 +80,7 @@ static void find_cells(HeatDomain *domain, const HeatMonitor *monitor, HeatWatch
 /* Each axis of the box has a cell more at either end. */
 static int64_t axis_cell_count(HeatBox box)
 {
-    return heat_box_extent(box, 0) + heat_box_extent(box, 1) + heat_box_extent(box, 2) + 6;
+    return heat_box_axes_length(box) + 6;
 }
 
 static void upload_axes(HeatMonitors *monitors, HeatError *error)

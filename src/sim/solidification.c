@@ -10,10 +10,7 @@ static HeatCellState neighbour(const HeatSim *sim, const HeatEvent *event, const
 {
     const HeatCase *problem = sim->domain.problem;
     const int axis = side / 2;
-    int solved = side % 2;
-    while (sim->squeeze.given_axis[solved / 2] != axis) {
-        solved += 2;
-    }
+    const int solved = 2 * sim->domain.solved_axis[axis] + side % 2;
     const bool is_outside = !problem->grid.periodic[axis] &&
                             cell[axis] == (side % 2 ? problem->grid.count[axis] - 1 : 0);
     const int kind = (int)(event->kinds >> (8 * solved) & UINT8_MAX);

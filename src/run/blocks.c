@@ -7,21 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-void heat_blocks_header(const HeatCase *problem, HeatText *header)
+HeatText heat_blocks_header(const HeatCase *problem)
 {
-    heat_text_add(header, "step,time");
+    HeatText header = {0};
+    heat_text_add(&header, "step,time");
     HEAT_FOR_BLOCKS (problem, block) {
-        heat_journal_add_column(header, block->name);
+        heat_journal_add_column(&header, block->name);
     }
-    heat_text_add(header, "\n");
+    heat_text_add(&header, "\n");
+    return header;
 }
 
-/* The time that the run has reached, or falls short of only by rounding. */
 static double reached(const HeatSolver *run)
 {
-    const HeatState *state = heat_sim_state(run->sim);
-    const double slack = run->problem->solve.is_adaptive ? 0 : 1e-9 * state->time_step;
-    return (state->time + slack) * (1 + 2 * HEAT_SAME_TIME);
+    return heat_records_time_reached(run) * (1 + 2 * HEAT_SAME_TIME);
 }
 
 static void add_row(HeatSolver *run, double time)
@@ -73,14 +72,8 @@ HeatStatus heat_blocks_open(HeatSolver *run, HeatError *error)
         heat_allocate((size_t)heat_case_block_count(run->problem), sizeof(double), error);
     blocks->earlier_step = INT64_MIN;
     blocks->next = heat_timetable_next(table, reached(run) * (1 - HEAT_SAME_TIME));
-    if (run->comm.rank == 0) {
-        const HeatPath path = heat_directory_file(&run->directory, HEAT_BLOCKS_FILE);
-        HeatText header = {0};
-        heat_blocks_header(run->problem, &header);
-        heat_journal_open(&blocks->journal, path.chars, heat_text_get(&header), "", error);
-        heat_text_free(&header);
-    }
-    HEAT_TRY(heat_comm_agree(&run->comm, error));
+    HEAT_TRY(heat_records_open_csv(run, &blocks->journal, HEAT_BLOCKS_FILE,
+                                   heat_blocks_header(run->problem), error));
     heat_blocks_add(run);
     return HEAT_OK;
 }

@@ -12,16 +12,18 @@ static int reading_count(const HeatCase *problem)
     return problem->probe_count + problem->monitor_count;
 }
 
-void heat_history_header(const HeatCase *problem, HeatText *header)
+HeatText heat_history_header(const HeatCase *problem)
 {
-    heat_text_add(header, "step,time,residual");
+    HeatText header = {0};
+    heat_text_add(&header, "step,time,residual");
     for (int n = 0; n < problem->probe_count; n++) {
-        heat_journal_add_column(header, problem->probes[n].name);
+        heat_journal_add_column(&header, problem->probes[n].name);
     }
     for (int n = 0; n < problem->monitor_count; n++) {
-        heat_journal_add_column(header, problem->monitors[n].name);
+        heat_journal_add_column(&header, problem->monitors[n].name);
     }
-    heat_text_add(header, "\n");
+    heat_text_add(&header, "\n");
+    return header;
 }
 
 HeatStatus heat_history_add_row(HeatSolver *run, HeatError *error)
@@ -53,18 +55,12 @@ HeatStatus heat_history_add_row(HeatSolver *run, HeatError *error)
 HeatStatus heat_history_open(HeatSolver *run, HeatError *error)
 {
     HeatRecords *records = &run->records;
-    if (run->comm.rank == 0 && run->has_files) {
-        const HeatPath path = heat_directory_file(&run->directory, HEAT_HISTORY_FILE);
-        HeatText header = {0};
-        heat_history_header(run->problem, &header);
-        heat_journal_open(&records->history, path.chars, heat_text_get(&header), "", error);
-        heat_text_free(&header);
-    }
+    HEAT_TRY(heat_records_open_csv(run, &records->history, HEAT_HISTORY_FILE,
+                                   heat_history_header(run->problem), error));
     if (run->comm.rank == 0 && run->options->keep_history) {
-        heat_history_header(run->problem, &records->kept_history);
+        records->kept_history = heat_history_header(run->problem);
         records->kept_step = -1;
     }
-    HEAT_TRY(heat_comm_agree(&run->comm, error));
     const HeatState *state = heat_sim_state(run->sim);
     const bool is_due = state->step == 0 && run->problem->output.due[HEAT_HISTORY].at_start;
     return is_due || state->outcome != HEAT_RUNNING ? heat_history_add_row(run, error) : HEAT_OK;
@@ -105,8 +101,7 @@ static void replay_file(void *context, HeatRowVisitor *visit, void *visitor)
     Replay *replay = context;
     replay->visit = visit;
     replay->visitor = visitor;
-    HeatText header = {0};
-    heat_history_header(replay->run->problem, &header);
+    HeatText header = heat_history_header(replay->run->problem);
     const locale_t locale = heat_c_locale_enter();
     heat_journal_read(replay->run->records.history.path.chars, heat_text_get(&header),
                       (HeatLineFilter){replay_line, replay});

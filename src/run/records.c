@@ -12,13 +12,18 @@ static const double flush_period = 1;
 
 /* ---- What is due ---- */
 
+double heat_records_time_reached(const HeatSolver *run)
+{
+    const HeatState *state = heat_sim_state(run->sim);
+    return state->time + (run->problem->solve.is_adaptive ? 0 : 1e-9 * state->time_step);
+}
+
 static void set_alarm(HeatSolver *run, HeatSeriesOfRecords series)
 {
     const HeatTimetable *table = &run->problem->output.due[series];
     const HeatState *state = heat_sim_state(run->sim);
-    /* A step that falls short of a time only by rounding has reached it. */
-    const double slack = run->problem->solve.is_adaptive ? 0 : 1e-9 * state->time_step;
-    const double time = heat_timetable_next(table, state->time + slack) * (1 - HEAT_SAME_TIME);
+    const double time =
+        heat_timetable_next(table, heat_records_time_reached(run)) * (1 - HEAT_SAME_TIME);
     const int64_t step = isfinite(time) ? heat_sim_step_reaching(run->sim, time)
                                         : heat_next_multiple(state->step, table->every);
     run->records.alarms[series] =
@@ -68,14 +73,30 @@ bool heat_records_has_row(const HeatCase *problem, const HeatState *state)
 
 /* ---- Writing ---- */
 
+HeatStatus heat_records_open_csv(HeatSolver *run, HeatJournal *journal, const char *name,
+                                 HeatText header, HeatError *error)
+{
+    if (run->comm.rank == 0 && run->has_files) {
+        const HeatPath path = heat_directory_file(&run->directory, name);
+        heat_journal_open(journal, path.chars, heat_text_get(&header), "", error);
+    }
+    heat_text_free(&header);
+    return heat_comm_agree(&run->comm, error);
+}
+
+static HeatStatus flush_all(HeatRecords *records, bool sync, HeatError *error)
+{
+    heat_journal_flush(&records->history, sync, error);
+    heat_journal_flush(&records->blocks.journal, sync, error);
+    heat_journal_flush(&records->solidification, sync, error);
+    return heat_journal_flush(&records->series, sync, error);
+}
+
 static void flush(HeatSolver *run)
 {
     HeatRecords *records = &run->records;
     HeatError failure = {0};
-    heat_journal_flush(&records->history, false, &failure);
-    heat_journal_flush(&records->blocks.journal, false, &failure);
-    heat_journal_flush(&records->series, false, &failure);
-    heat_journal_flush(&records->solidification, false, &failure);
+    flush_all(records, false, &failure);
     if (failure.status != HEAT_OK && !records->has_warned) {
         heat_tell(&run->warnings, "%s; its lines are kept, and the run goes on", failure.message);
     }
@@ -194,18 +215,13 @@ HeatStatus heat_records_open(HeatSolver *run, HeatError *error)
 
 HeatStatus heat_records_sync(HeatSolver *run, HeatError *error)
 {
-    heat_journal_flush(&run->records.history, true, error);
-    heat_journal_flush(&run->records.blocks.journal, true, error);
-    heat_journal_flush(&run->records.solidification, true, error);
-    return heat_journal_flush(&run->records.series, true, error);
+    return flush_all(&run->records, true, error);
 }
 
 void heat_records_close(HeatSolver *run)
 {
-    HeatError ignored = {0};
-    heat_journal_flush(&run->records.history, false, &ignored);
+    flush_all(&run->records, false, &(HeatError){0});
     heat_journal_close(&run->records.history);
-    heat_journal_flush(&run->records.blocks.journal, false, &ignored);
     heat_journal_close(&run->records.blocks.journal);
     free(run->records.blocks.earlier);
     heat_journal_close(&run->records.series);

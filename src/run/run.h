@@ -164,7 +164,7 @@ HeatRunStatus heat_loop_status(const HeatSolver *run);
 
 /* ---- blocks.c: blocks.csv ---- */
 
-void heat_blocks_header(const HeatCase *problem, HeatText *header);
+HeatText heat_blocks_header(const HeatCase *problem);
 
 /* Collective, after the alarms are set. The second adds whatever rows are due. */
 HeatStatus heat_blocks_open(HeatSolver *run, HeatError *error);
@@ -173,7 +173,7 @@ void heat_blocks_add(HeatSolver *run);
 /* ---- history.c: history.csv and history.png ---- */
 
 /* The first line. Not collective. */
-void heat_history_header(const HeatCase *problem, HeatText *header);
+HeatText heat_history_header(const HeatCase *problem);
 
 /* Adds the row of the start too, if one is due. */
 HeatStatus heat_history_open(HeatSolver *run, HeatError *error);
@@ -191,6 +191,13 @@ HeatStatus heat_solidification_add_rows(HeatSolver *run, HeatError *error);
 
 HeatStatus heat_records_open(HeatSolver *run, HeatError *error);
 void heat_records_close(HeatSolver *run); /* not collective */
+
+/* Opens one of the run's CSV files, if it has files, and frees the header. */
+HeatStatus heat_records_open_csv(HeatSolver *run, HeatJournal *journal, const char *name,
+                                 HeatText header, HeatError *error);
+
+/* The time that the run has reached, or falls short of only by rounding. Not collective. */
+double heat_records_time_reached(const HeatSolver *run);
 
 /* The next step that is known to have a record; and whether a case's history has a row at a state
  * even if the run goes on. Not collective. */

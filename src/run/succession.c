@@ -151,10 +151,8 @@ static HeatStatus take_over(HeatSolver *run, HeatError *error)
     }
     run->retention = (HeatRetention){
         .directory = directory, .warnings = &run->warnings, .keep = options->keep_checkpoints};
-    HeatText header = {0};
-    heat_history_header(run->problem, &header);
-    HeatText blocks = {0};
-    heat_blocks_header(run->problem, &blocks);
+    HeatText header = heat_history_header(run->problem);
+    HeatText blocks = heat_blocks_header(run->problem);
     HeatSuccession succession = describe(run, heat_text_get(&header));
     succession.blocks_header = heat_text_get(&blocks);
     run->result_step = succession.keeps_result ? succession.step : -1;

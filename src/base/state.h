@@ -3,6 +3,7 @@
 #ifndef HEAT_STATE_H
 #define HEAT_STATE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -55,5 +56,11 @@ typedef struct {
     double lowest, highest, least_range; /* of the temperatures so far */
     int64_t rejected_steps;
 } HeatState;
+
+/* False for the state of a steady solve, and until a transient method has started on it. */
+static inline bool heat_state_has_time_step(const HeatState *state)
+{
+    return state->time_step > 0;
+}
 
 #endif

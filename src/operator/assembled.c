@@ -64,7 +64,8 @@ static void list_contacts(HeatOperator *op)
     }
 }
 
-void heat_operator_assemble(const HeatOperator *op)
+/* Makes the table, ghosts included. */
+static void assemble(const HeatOperator *op)
 {
     const HeatAssembly *assembly = &op->assembly;
     HEAT_LAUNCH(op->domain->device, assemble, &assembly->args, assembly->args.stored,
@@ -96,7 +97,7 @@ static HeatStatus create(HeatOperator *op, HeatSource stored_kinds, double time,
     list_properties(op);
     list_contacts(op);
     if (error->status == HEAT_OK) {
-        heat_operator_assemble(op);
+        assemble(op);
     }
     return heat_domain_agree(op->domain, error);
 }

@@ -70,6 +70,15 @@ bool heat_boundary_radiates(const HeatWall *wall)
     return wall->type == HEAT_WALL_EXCHANGE && !heat_expression_is_zero(&wall->emissivity);
 }
 
+bool heat_case_radiates(const HeatCase *problem)
+{
+    bool radiates = false;
+    for (int boundary = 0; boundary < heat_case_boundary_count(problem); boundary++) {
+        radiates |= heat_boundary_radiates(heat_case_boundary(problem, boundary));
+    }
+    return radiates;
+}
+
 bool heat_boundary_law_varies(const HeatWall *wall)
 {
     return wall->convection.uses || wall->emissivity.uses;

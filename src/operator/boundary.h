@@ -28,6 +28,7 @@ unsigned heat_boundary_uses(const HeatWall *wall);
 bool heat_boundary_is_open(const HeatWall *wall);
 
 bool heat_boundary_radiates(const HeatWall *wall);
+bool heat_case_radiates(const HeatCase *problem);
 
 /* Whether its convection or emissivity is a formula or a table; it then counts as not linear. */
 bool heat_boundary_law_varies(const HeatWall *wall);

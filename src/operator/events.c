@@ -130,11 +130,11 @@ void heat_events_note(HeatOperator *op, HeatBox box, HEAT_ARRAY(double) before,
 }
 
 void heat_events_note_long_step(HeatOperator *op, HEAT_ARRAY(double) before,
-                                HEAT_ARRAY(double) after, double start, double end)
+                                HEAT_ARRAY(double) after)
 {
     HeatEventArgs args = op->events.args;
-    args.start = start;
-    args.end = end;
+    args.start = op->start;
+    args.end = op->end;
     args.knows_ghosts_after = true;
     if (op->domain->problem->output.solidification) {
         heat_halo_exchange(op->domain->halo, before.span);

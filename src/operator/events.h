@@ -40,10 +40,10 @@ void heat_events_destroy(struct HeatOperator *op);
 void heat_events_note(struct HeatOperator *op, HeatBox box, HEAT_ARRAY(double) before,
                       HEAT_ARRAY(double) after, double start, double end);
 
-/* The same for all cells, after a long step: it exchanges the ghosts of both fields, so as to
- * interpolate the gradient too. Collective. */
+/* The same for all cells, after the step that has begun: it exchanges the ghosts of both fields, so
+ * as to interpolate the gradient too. Collective. */
 void heat_events_note_long_step(struct HeatOperator *op, HEAT_ARRAY(double) before,
-                                HEAT_ARRAY(double) after, double start, double end);
+                                HEAT_ARRAY(double) after);
 
 /* Hands over this rank's events since the last call, for free(). */
 HeatStatus heat_events_take(struct HeatOperator *op, HeatEvent **taken, int64_t *count,

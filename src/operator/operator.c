@@ -103,6 +103,16 @@ HeatStatus heat_operator_prepare_field(const HeatOperator *op, HEAT_ARRAY(double
     return op->format->prepare_field ? op->format->prepare_field(op, field, error) : error->status;
 }
 
+int heat_operator_pass_length(const HeatOperator *op, int64_t steps)
+{
+    const bool rests = op->passes && !heat_passes_are_blocked(op);
+    int length = (int)heat_least(steps, rests ? 1 : op->plan.depth);
+    while (length > 1 && !(op->plan.depths >> length & 1)) {
+        length--;
+    }
+    return length;
+}
+
 void heat_operator_step(const HeatOperator *op, HeatWeights weights, int steps,
                         HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
@@ -158,6 +168,15 @@ void heat_operator_begin_step(HeatOperator *op, double start, double end)
     op->loads_move |= heat_power_begin_step(&op->power, start, end);
 }
 
+void heat_operator_begin_euler_step(HeatOperator *op, double start, double end)
+{
+    static const HeatStages forward_euler = {1, {0}, {1}};
+    if (heat_operator_varies(op)) {
+        heat_operator_begin_step(op, start, end);
+        heat_operator_set_stage(op, &forward_euler, 0);
+    }
+}
+
 void heat_operator_warn(HeatOperator *op)
 {
     heat_surface_warn(&op->surface);
@@ -169,10 +188,14 @@ bool heat_operator_loads_move(const HeatOperator *op)
     return op->loads_move;
 }
 
+double heat_operator_time_in_step(const HeatOperator *op, double share)
+{
+    return share == 1 ? op->end : op->start + share * (op->end - op->start);
+}
+
 void heat_operator_set_stage(HeatOperator *op, const HeatStages *stages, int stage)
 {
-    const double share = stages->times[stage];
-    const double time = share == 1 ? op->end : op->start + share * (op->end - op->start);
+    const double time = heat_operator_time_in_step(op, stages->times[stage]);
     heat_surface_set(&op->surface, (HeatMoment){time, stages, stage});
     heat_power_set_stage(&op->power, stages, stage);
 }

@@ -121,6 +121,9 @@ void heat_operator_rates(const HeatOperator *op, HEAT_ARRAY(double) field, doubl
 /* Integrates the sources and fluxes over the step between two times. */
 void heat_operator_begin_step(HeatOperator *op, double start, double end);
 
+/* The same, and sets the one stage of forward Euler; or nothing, if b is constant. */
+void heat_operator_begin_euler_step(HeatOperator *op, double start, double end);
+
 /* Tells, once each, of the formulas that the steps so far could not follow. */
 void heat_operator_warn(HeatOperator *op);
 
@@ -129,6 +132,9 @@ void heat_operator_warn(HeatOperator *op);
 /* Writes what a new field must hold beyond the walls, for good. */
 HeatStatus heat_operator_prepare_field(const HeatOperator *op, HEAT_ARRAY(double) field,
                                        HeatError *error);
+
+/* The most steps, up to `steps`, that the next pass may take. */
+int heat_operator_pass_length(const HeatOperator *op, int64_t steps);
 
 /* The change in `box` at the Jacobi sweep that led from `before` to `field`, or at the next:
  * whichever can be had without taking one. Cells outside heat_halo_interior need an exchange. */
@@ -145,6 +151,12 @@ void heat_operator_surface_range(const HeatOperator *op, HEAT_ARRAY(double) fiel
  * args.time and args.follows. */
 void heat_varying_renew(const HeatOperator *op, HEAT_ARRAY(double) field, HeatVaryingArgs args);
 
+/* Its sources, for an explicit method to have them planned ahead. */
+static inline HeatPower *heat_operator_power(HeatOperator *op)
+{
+    return &op->power;
+}
+
 /* Whether b changes with time; and taking it to an instant. */
 bool heat_operator_varies(const HeatOperator *op);
 void heat_operator_set_time(HeatOperator *op, double time);
@@ -153,6 +165,7 @@ void heat_operator_set_time(HeatOperator *op, double time);
  * the stages' sources and fluxes add up to the step's integral. Stages may be set in any order, and
  * those of another method after them. */
 void heat_operator_set_stage(HeatOperator *op, const HeatStages *stages, int stage);
+double heat_operator_time_in_step(const HeatOperator *op, double share);
 
 /* Whether any source or flux of this rank's changes within that step. */
 bool heat_operator_loads_move(const HeatOperator *op);
@@ -164,8 +177,5 @@ unsigned heat_operator_load_signs(const HeatOperator *op);
 
 /* For kernels that inline kernels/materials.h. */
 HeatMaterialArgs heat_operator_args(const HeatOperator *op);
-
-/* In the assembled format: queues the making of its table, ghosts included. Not collective. */
-void heat_operator_assemble(const HeatOperator *op);
 
 #endif

@@ -180,7 +180,6 @@ HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds,
     for (int boundary = 0; boundary < heat_case_boundary_count(problem); boundary++) {
         const HeatWall *wall = heat_case_boundary(problem, boundary);
         surface->laws_vary |= (heat_boundary_uses(wall) & HEAT_USES_T) != 0;
-        surface->radiates |= heat_boundary_radiates(wall);
     }
     HEAT_TRY(heat_boundaries_create(problem, &surface->boundaries, error));
     surface->laws = heat_allocate((size_t)law_count(surface), sizeof *surface->laws, error);

@@ -23,8 +23,7 @@ typedef struct HeatSurface {
     HeatMovingBoundary *moving;
     HeatVaryingFaces varying;
     unsigned signs; /* of the fluxes that do not vary */
-    bool radiates;
-    double time; /* of the temperatures */
+    double time;    /* of the temperatures */
 } HeatSurface;
 
 /* In a launch, its HEAT_SURFACE_ARRAYS. */

@@ -51,7 +51,8 @@ static int64_t conductance_count(const HeatTangent *tangent)
                                             : heat_face_of_kinds(network->kinds, 3, 0, 0);
 }
 
-void heat_tangent_round(HeatTangent *tangent)
+/* Makes the network's conductances anew from the operator's. */
+static void round_conductances(HeatTangent *tangent)
 {
     const HeatRoundArgs args = {tangent->args.per_unit};
     HEAT_LAUNCH(tangent->op->domain->device, round_table, &args,
@@ -84,7 +85,7 @@ static void choose_unit(HeatTangent *tangent)
             largest = fmax(largest, joins ? heat_face_conductance(problem, kind, kind, axis) : 0);
         }
     }
-    args->per_unit = largest > 0 ? 1 / largest : 1;
+    tangent->per_unit = args->per_unit = largest > 0 ? 1 / largest : 1;
     for (int axis = 0; axis < 3; axis++) {
         tangent->network.conductances[axis] =
             (float)(args->per_unit * args->body.conductances[axis]);
@@ -92,7 +93,7 @@ static void choose_unit(HeatTangent *tangent)
     if (is_solid_in_potential(problem)) {
         tabulate_solid(tangent);
     } else {
-        heat_tangent_round(tangent);
+        round_conductances(tangent);
     }
 }
 
@@ -116,6 +117,7 @@ HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
                                        .joined = body.joined,
                                        .plane = body.plane},
                            .sinks = HEAT_VECTOR_CREATE(domain, float),
+                           .kinds = op->kinds,
                            .wall_axes = HEAT_VECTOR_CREATE(domain, uint8_t)};
     tangent.conductances = HEAT_ALLOCATE(domain->device, float, conductance_count(&tangent));
     if (!heat_case_is_linear(domain->problem)) {
@@ -261,7 +263,7 @@ void heat_tangent_accept(HeatTangent *tangent)
         heat_substances_reset_faces(tangent->op);
     }
     if (tangent->faces_vary) {
-        heat_tangent_round(tangent);
+        round_conductances(tangent);
     }
 }
 

@@ -20,10 +20,11 @@ typedef struct {
     HEAT_ARRAY(double) residual; /* F */
     HEAT_ARRAY(double) slopes;   /* of each surface cell's inflow */
 
-    /* J in float, in units of 1 / args.per_unit. */
+    /* J in float, in units of 1 / per_unit. */
+    double per_unit;
     HeatNetwork network;
     HEAT_ARRAY(float) conductances, sinks;
-    HEAT_ARRAY(uint8_t) wall_axes;
+    HEAT_ARRAY(uint8_t) kinds, wall_axes; /* the first are borrowed */
 
     /* Only if F is not linear. */
     HEAT_ARRAY(double) linearised_at; /* the field whose tangent was last accepted */
@@ -61,9 +62,6 @@ void heat_tangent_accept(HeatTangent *tangent);
 /* If materials follow the temperature: takes the field so many of CG's steps from there. */
 void heat_tangent_walk(HeatTangent *tangent, double length);
 
-/* Makes the network's conductances anew from the operator's. */
-void heat_tangent_round(HeatTangent *tangent);
-
 /* With d the diagonal of J in the network's unit, the sums of F², (d T)² and d². */
 typedef HEAT_TALLIES(residual, weighted_field, diagonal) HeatSquares;
 
@@ -77,7 +75,13 @@ void heat_tangent_leave_out_surface(HeatTangent *tangent);
 void heat_tangent_keep(HeatTangent *tangent);
 void heat_tangent_drift(HeatTangent *tangent, double *drift);
 
-/* Takes to 0 every temperature below args.coldest_tangent. */
+/* From now on, radiation is linearised at no fewer kelvin than this. */
+static inline void heat_tangent_set_coldest(HeatTangent *tangent, double kelvin)
+{
+    tangent->args.coldest_tangent = kelvin;
+}
+
+/* Takes to 0 K every temperature below that. */
 void heat_tangent_zero_cold_cells(HeatTangent *tangent);
 
 /* A Jacobi sweep from 0 on J z = scale · F. */

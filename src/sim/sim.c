@@ -113,8 +113,8 @@ static HeatStatus create_fields(HeatSim *sim, const HeatRestart *restart, HeatEr
 static void reopen(HeatState *state, const HeatCase *problem)
 {
     const HeatSolve *solve = &problem->solve;
-    const bool same_measure =
-        state->time_step == 0 && (state->first_residual > 0) == (solve->method == HEAT_MULTIGRID);
+    const bool same_measure = !heat_state_has_time_step(state) &&
+                              (state->first_residual > 0) == (solve->method == HEAT_MULTIGRID);
     const bool stays_converged = state->outcome == HEAT_CONVERGED && solve->steps < 0 &&
                                  heat_case_is_steady(problem) && same_measure &&
                                  state->residual < solve->tolerance;
@@ -306,7 +306,7 @@ static HeatStatus move_wall_nodes(HeatSim *sim, HeatError *error)
  * keep Newton's method safe, so that such a case converges to nonsense. */
 static HeatStatus require_kelvin(HeatSim *sim, HeatError *error)
 {
-    if (sim->state.outcome != HEAT_CONVERGED || !sim->op.surface.radiates) {
+    if (sim->state.outcome != HEAT_CONVERGED || !heat_case_radiates(sim->domain.problem)) {
         return HEAT_OK;
     }
     double min = 0;
@@ -371,7 +371,8 @@ HeatStatus heat_sim_advance(HeatSim *sim, int64_t steps, HeatError *error)
 
 int64_t heat_sim_step_reaching(const HeatSim *sim, double time)
 {
-    const bool is_known = sim->state.time_step > 0 && !sim->domain.problem->solve.is_adaptive;
+    const bool is_known =
+        heat_state_has_time_step(&sim->state) && !sim->domain.problem->solve.is_adaptive;
     return is_known ? heat_schedule_step_reaching(&sim->state, time) : INT64_MAX;
 }
 

@@ -35,7 +35,7 @@ static void move(HeatCg *cg)
 static void measure(const HeatCg *cg, HeatStopTest *test)
 {
     HeatTangent *tangent = &cg->equation->tangent;
-    heat_measure_errors(tangent, cg->z, tangent->args.per_unit / cg->scale, &test->measures);
+    heat_measure_errors(tangent, cg->z, tangent->per_unit / cg->scale, &test->measures);
 }
 
 /* z = M r, and all inner products, in the one reduction that the stop test shares. */
@@ -58,7 +58,7 @@ static void find_coefficients(HeatCg *cg)
     const double pap = cg->products.zaz + beta * cg->products.paz;
     const bool leads_on = pap > 0 && isfinite(pap) && cg->products.rz > 0;
     cg->pap = leads_on ? pap : 0;
-    cg->alpha = leads_on ? cg->equation->tangent.args.per_unit * cg->products.rz / pap : 0;
+    cg->alpha = leads_on ? cg->equation->tangent.per_unit * cg->products.rz / pap : 0;
     cg->beta = beta;
 }
 

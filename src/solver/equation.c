@@ -51,7 +51,7 @@ void heat_equation_create(HeatOperator *op, HEAT_ARRAY(double) field, HeatEquati
                                .is_steady = heat_case_is_steady(domain->problem)};
     equation->grid = (HeatFineGrid){.domain = domain,
                                     .varies = variation(domain->problem),
-                                    .kinds = op->kinds,
+                                    .kinds = tangent->kinds,
                                     .table = tangent->conductances,
                                     .sinks = tangent->sinks,
                                     .wall_axes = tangent->wall_axes,
@@ -112,8 +112,7 @@ double heat_equation_norm(const HeatEquation *equation)
 double heat_equation_noise(const HeatEquation *equation)
 {
     const HeatTangent *tangent = &equation->tangent;
-    const double noise =
-        DBL_EPSILON * sqrt(equation->squares.weighted_field) / tangent->args.per_unit;
+    const double noise = DBL_EPSILON * sqrt(equation->squares.weighted_field) / tangent->per_unit;
     return tangent->follows
                ? ROUNDINGS_OF_INVERSE * (noise + DBL_EPSILON * sqrt(tangent->enthalpy.rounding))
                : noise;
@@ -154,9 +153,15 @@ void heat_equation_forget_tangent(HeatEquation *equation)
     equation->levels_suit &= equation->is_linear;
 }
 
+static void set_coldest(HeatEquation *equation, double kelvin)
+{
+    equation->coldest = kelvin;
+    heat_tangent_set_coldest(&equation->tangent, kelvin);
+}
+
 void heat_equation_begin_solve(HeatEquation *equation)
 {
-    equation->tangent.args.coldest_tangent = equation->is_steady ? FIRST_COLDEST_TANGENT : 0;
+    set_coldest(equation, equation->is_steady ? FIRST_COLDEST_TANGENT : 0);
     equation->has_tried_zero = false;
     equation->tangent.steepest = STEEPEST;
     equation->exact_steps = equation->relaxations = 0;
@@ -200,20 +205,20 @@ void heat_equation_end_step(HeatEquation *equation, double rate, bool was_short)
     const bool may_melt = !equation->is_steady && heat_case_melts(equation->domain->problem);
     equation->has_settled =
         was_short && !may_melt && equation->relaxations == 0 && equation->crawls == 0;
-    const double coldest = equation->tangent.args.coldest_tangent / 4;
-    equation->tangent.args.coldest_tangent = coldest < LAST_COLDEST_TANGENT ? 0 : coldest;
+    const double coldest = equation->coldest / 4;
+    set_coldest(equation, coldest < LAST_COLDEST_TANGENT ? 0 : coldest);
 }
 
 /* `lowest` may be only a size, with no sign. */
 bool heat_equation_try_zero(HeatEquation *equation, double lowest)
 {
-    if (!equation->tangent.op->surface.radiates || !equation->is_steady ||
+    if (!heat_case_radiates(equation->domain->problem) || !equation->is_steady ||
         equation->has_tried_zero ||
         fabs(fabs(lowest) + equation->domain->problem->absolute_zero) > NEARLY_ZERO) {
         return false;
     }
     equation->has_tried_zero = true;
-    equation->tangent.args.coldest_tangent = 2 * NEARLY_ZERO;
+    set_coldest(equation, 2 * NEARLY_ZERO);
     heat_tangent_zero_cold_cells(&equation->tangent);
     return true;
 }

@@ -20,7 +20,8 @@ typedef struct {
     int64_t refreshes; /* of those numbers, so far */
 
     /* Only if it is not linear. */
-    double drift; /* of the tangent from those numbers */
+    double drift;   /* of the tangent from those numbers */
+    double coldest; /* kelvin, at which radiation is linearised */
     bool has_tried_zero;
     int exact_steps, relaxations, crawls; /* of this solve: see heat_equation_end_step */
     bool has_settled; /* so that materials change the tangent too little for a refresh */

@@ -15,7 +15,8 @@ static HeatStatus choose_time_step(HeatSolverContext *solver, double *time_step,
     const HeatCase *problem = solver->domain->problem;
     const HeatState *state = solver->state;
     const bool varies = heat_case_properties_vary(problem);
-    if (varies && state->step > 0 && state->time_step > 0) { /* a run goes on as it began */
+    if (varies && state->step > 0 &&
+        heat_state_has_time_step(state)) { /* a run goes on as it began */
         *time_step = problem->solve.time_step > 0 ? problem->solve.time_step : state->time_step;
         return HEAT_OK;
     }
@@ -78,7 +79,7 @@ static double time_after(const HeatSolverContext *solver, int64_t steps)
 static void plan_sources(void *context, int most, HeatQueue queue)
 {
     const HeatSolverContext *solver = context;
-    if (!heat_power_needs_plan(&solver->op->power, solver->state->time)) {
+    if (!heat_power_needs_plan(heat_operator_power(solver->op), solver->state->time)) {
         return;
     }
     const int64_t left = heat_schedule_last_step(&solver->domain->problem->solve, solver->state) -
@@ -88,20 +89,16 @@ static void plan_sources(void *context, int most, HeatQueue queue)
     for (int n = 0; n <= steps; n++) {
         times[n] = time_after(solver, n);
     }
-    heat_power_plan(&solver->op->power, times, steps, queue);
+    heat_power_plan(heat_operator_power(solver->op), times, steps, queue);
 }
 
 /* Readies the walls and the loads for the next step, and books what it will bring. */
 static void before_step(void *context, HEAT_ARRAY(double) from)
 {
-    static const HeatStages forward_euler = {1, {0}, {1}};
     const HeatSolverContext *solver = context;
     const HeatStepper *stepper = solver->own;
     plan_sources(context, HEAT_PLANNED_STEPS, HEAT_QUEUE_MAIN);
-    if (heat_operator_varies(solver->op)) {
-        heat_operator_begin_step(solver->op, solver->state->time, time_after(solver, 1));
-        heat_operator_set_stage(solver->op, &forward_euler, 0);
-    }
+    heat_operator_begin_euler_step(solver->op, solver->state->time, time_after(solver, 1));
     if (solver->domain->problem->output.energy) {
         heat_ledger_book(solver->op, from, stepper->weights.time_step);
     }
@@ -120,7 +117,7 @@ static void after_step(void *context, HeatBox changing, HEAT_ARRAY(double) from,
 static double take_unlike_steps(HeatSolverContext *solver, int64_t steps)
 {
     for (int64_t left = steps; left > 0;) {
-        const int length = heat_stepper_pass_length(solver->own, heat_most(left - 1, 1));
+        const int length = heat_operator_pass_length(solver->op, heat_most(left - 1, 1));
         const HeatStepHooks hooks = {solver->state->time, time_after(solver, length),
                                      plan_sources,        before_step,
                                      after_step,          solver};

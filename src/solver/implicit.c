@@ -160,7 +160,7 @@ static void watch_absolute_zero(HeatSolverContext *solver)
     const HeatStopTest *stop = &own->newton.stop;
     const double min = heat_stop_min(stop) - solver->domain->problem->absolute_zero;
     const double scale = fmax(fmax(stop->measures.extremes.max, solver->state->widest_range), 1);
-    if (solver->op->surface.radiates && min < -1e-6 * scale && !own->has_warned) {
+    if (heat_case_radiates(solver->domain->problem) && min < -1e-6 * scale && !own->has_warned) {
         own->has_warned = true;
         heat_tell(&solver->domain->listener,
                   "a temperature is %.6g K at t = %.6g s: radiation needs temperatures in kelvin, "
@@ -186,7 +186,7 @@ static HeatStatus keep_step(HeatSolverContext *solver, HeatError *error)
 {
     const Implicit *own = solver->own;
     HeatOperator *op = solver->op;
-    heat_events_note_long_step(op, own->old, solver->field, op->start, op->end);
+    heat_events_note_long_step(op, own->old, solver->field);
     heat_ledger_settle(op, 1, solver->state);
     watch_absolute_zero(solver);
     heat_varying_renew(op, solver->field, (HeatVaryingArgs){.keeps_faults = true});

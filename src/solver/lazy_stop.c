@@ -86,7 +86,7 @@ static bool try_batch(HeatLazyStop *test, int64_t sweeps)
     HeatStepper *stepper = test->stepper;
     HeatSolverContext *solver = stepper->solver;
     HeatDomain *domain = solver->domain;
-    const bool is_one_pass = heat_stepper_pass_length(stepper, sweeps) == sweeps;
+    const bool is_one_pass = heat_operator_pass_length(stepper->solver->op, sweeps) == sweeps;
     if (!is_one_pass) {
         heat_vector_copy(domain, solver->field, test->kept);
     }
@@ -108,7 +108,7 @@ int64_t heat_lazy_stop_skip(HeatLazyStop *test, int64_t sweeps)
     while (taken < sweeps && test->batch > 0) {
         int64_t length = heat_least(test->batch, sweeps - taken);
         if (!test->kept.handle) {
-            length = heat_stepper_pass_length(test->stepper, length);
+            length = heat_operator_pass_length(test->stepper->solver->op, length);
         }
         if (try_batch(test, length)) {
             taken += length;

@@ -39,7 +39,7 @@ int64_t heat_schedule_step_reaching(const HeatState *state, double time)
 
 int64_t heat_schedule_last_step(const HeatSolve *solve, const HeatState *state)
 {
-    if (solve->end_time < 0 || state->time_step == 0) {
+    if (solve->end_time < 0 || !heat_state_has_time_step(state)) {
         return solve->steps;
     }
     return state->time >= solve->end_time ? state->step

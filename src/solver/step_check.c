@@ -88,9 +88,8 @@ void heat_step_check_find_base(HeatStepCheck *check, HEAT_ARRAY(double) base)
 {
     heat_measure_sdirk_base(check->step, base, &check->base);
     if (check->walls_move) { /* half way to the second stage: see find_drift */
-        HeatOperator *op = check->op;
-        const double time = op->start + (1 + check->step.gamma) / 2 * (op->end - op->start);
-        heat_surface_set(&op->surface, (HeatMoment){.time = time});
+        heat_operator_set_time(check->op,
+                               heat_operator_time_in_step(check->op, (1 + check->step.gamma) / 2));
         sample_walls(check);
     }
 }
@@ -128,7 +127,7 @@ static double allow(Allowance allowance, double drift, double scale)
 static Range open_to_loads(const HeatStepCheck *check, Range range)
 {
     const double zero = check->op->domain->problem->absolute_zero;
-    const bool is_kelvin = check->op->surface.radiates && range.low >= zero;
+    const bool is_kelvin = heat_case_radiates(check->op->domain->problem) && range.low >= zero;
     if (check->loads_cool > 0) {
         range.low = is_kelvin ? zero : -INFINITY;
     }
@@ -155,7 +154,8 @@ static double allowed_error(const HeatStepCheck *check, double scale)
     const double drift = check->loads_move > 0 ? INFINITY : find_drift(check);
     const double allowed = NEGLIGIBLE * scale + allow(FOR_ERROR, drift, scale);
     const double kelvin = check->base.old_max - check->op->domain->problem->absolute_zero;
-    return check->op->surface.radiates ? fmin(allowed, RADIANT_ERROR * kelvin) : allowed;
+    return heat_case_radiates(check->op->domain->problem) ? fmin(allowed, RADIANT_ERROR * kelvin)
+                                                          : allowed;
 }
 
 /* Whether the body as a whole comes to rest within the step, or radiation in any cell. */
@@ -165,7 +165,7 @@ static bool dies_away(HeatStepCheck *check)
     heat_measure_sdirk_rates(check->step, &rates);
     heat_reduction_finish(&check->step.tangent->reduction);
     return rates.first_second < LEAST_RATE_LEFT * rates.first_first ||
-           (check->op->surface.radiates && rates.halved_cells > 0);
+           (heat_case_radiates(check->op->domain->problem) && rates.halved_cells > 0);
 }
 
 HeatStepVerdict heat_step_check_judge(HeatStepCheck *check, double *widest_range)

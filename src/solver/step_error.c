@@ -25,6 +25,6 @@ double heat_step_error(HeatNewton *newton, double length, double gamma,
         heat_reduction_finish(&tangent->reduction);
     }
     /* A V-cycle falls short on smooth errors, and CG's first step tells by how much. */
-    const double unit = fmax(newton->cg.alpha, tangent->args.per_unit / newton->cg.scale);
+    const double unit = fmax(newton->cg.alpha, tangent->per_unit / newton->cg.scale);
     return unit * largest / (1 - gamma);
 }

@@ -38,25 +38,13 @@ double heat_stepper_last_change(const HeatStepper *stepper)
     return change;
 }
 
-int heat_stepper_pass_length(const HeatStepper *stepper, int64_t steps)
-{
-    const HeatOperator *op = stepper->solver->op;
-    const HeatSweepPlan *plan = &op->plan;
-    const bool rests = op->passes && !heat_passes_are_blocked(op);
-    int length = (int)heat_least(steps, rests ? 1 : plan->depth);
-    while (length > 1 && !(plan->depths >> length & 1)) {
-        length--;
-    }
-    return length;
-}
-
 void heat_stepper_run(HeatStepper *stepper, int64_t steps)
 {
     const HeatSolverContext *solver = stepper->solver;
     steps -= heat_replay_steps(&stepper->replay, solver->op, stepper->weights, steps, solver->field,
                                solver->spare);
     while (steps > 0) {
-        const int length = heat_stepper_pass_length(stepper, steps);
+        const int length = heat_operator_pass_length(solver->op, steps);
         heat_operator_step(solver->op, stepper->weights, length, solver->field, solver->spare);
         heat_stepper_swap(stepper);
         steps -= length;

@@ -22,9 +22,7 @@ void heat_stepper_set_time_step(HeatStepper *stepper, double time_step);
 /* Queues `steps` steps. */
 void heat_stepper_run(HeatStepper *stepper, int64_t steps);
 
-/* The most steps, up to `steps`, that one pass takes. After a pass of `jacobi`, `spare` holds what
- * it began with, and heat_stepper_swap undoes it. */
-int heat_stepper_pass_length(const HeatStepper *stepper, int64_t steps);
+/* After a pass of `jacobi`, `spare` holds what it began with, and this undoes it. */
 void heat_stepper_swap(HeatStepper *stepper);
 
 /* Takes one step, and returns its largest change in the whole grid. */

@@ -5,15 +5,6 @@
 
 static const double MAX_PARTS = 1e6;
 
-static void set_loads(HeatOperator *op, double start, double end)
-{
-    static const HeatStages forward_euler = {1, {0}, {1}};
-    if (heat_operator_varies(op)) {
-        heat_operator_begin_step(op, start, end);
-        heat_operator_set_stage(op, &forward_euler, 0);
-    }
-}
-
 /* Into how many equal parts so many seconds must be cut; NaN if the field is not finite. */
 static double count_parts(HeatStepper *stepper, double seconds)
 {
@@ -44,7 +35,7 @@ static HeatStatus take_step(HeatStepper *stepper, HeatError *error)
     double time = solver->state->time;
     for (double left = heat_schedule_length(&problem->solve, solver->state, after.step);
          left > 0;) {
-        set_loads(op, time, after.time);
+        heat_operator_begin_euler_step(op, time, after.time);
         HEAT_TRY(heat_substances_prepare_step(op, solver->field, time, error));
         const double parts = count_parts(stepper, left);
         if (parts > MAX_PARTS) {
@@ -57,7 +48,7 @@ static HeatStatus take_step(HeatStepper *stepper, HeatError *error)
         const double length = parts > 1 ? left / parts : left;
         const double end = parts > 1 ? time + length : after.time;
         if (parts > 1 && heat_operator_varies(op)) {
-            set_loads(op, time, end);
+            heat_operator_begin_euler_step(op, time, end);
             heat_substances_follow_surface(op, solver->field);
         }
         if (problem->output.energy) {

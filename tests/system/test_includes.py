@@ -33,9 +33,11 @@ def test_an_include_reaches_down_and_never_up(source, header, is_seen):
         "is_gpu",
         "HEAT_FORM_",
         "will_be_uniform",
+        r"\bop->(?!domain\b)",
+        r"tangent(\.|->)args",
     ],
 )
-def test_a_solver_names_no_kernel_device_or_format(words):
+def test_a_solver_names_no_kernel_device_format_or_member(words):
     def users(folder):
         files = (ROOT / "src" / folder).glob("*.[ch]")
         return {file.name for file in files if re.search(words, file.read_text())}

@@ -44,19 +44,9 @@ HEAT_POINT(range, HeatDiagnosticArgs, HEAT_DIAGNOSTIC_ARRAYS)
     }
 }
 
-/* Tallies: the sum, and the number of cells. */
-HEAT_POINT(total, HeatDiagnosticArgs, HEAT_DIAGNOSTIC_ARRAYS)
-{
-    const int64_t at = heat_layout_at(args.layout, i, j, k);
-    if (heat_cell_counts(args, kinds, at)) {
-        tally[0] = field[at];
-        tally[1] = 1;
-    }
-}
-
-/* The same, with each cell weighted by its relative volume. */
-#define HEAT_INTEGRAL_ARRAYS(IN, OUT) HEAT_DIAGNOSTIC_ARRAYS(IN, OUT) IN(double, volumes)
-HEAT_POINT(integral, HeatDiagnosticArgs, HEAT_INTEGRAL_ARRAYS)
+/* Tallies: the sum, and the number of cells, each weighted by its relative volume. */
+#define HEAT_TOTAL_ARRAYS(IN, OUT) HEAT_DIAGNOSTIC_ARRAYS(IN, OUT) IN(double, volumes)
+HEAT_POINT(total, HeatDiagnosticArgs, HEAT_TOTAL_ARRAYS)
 {
     const int64_t at = heat_layout_at(args.layout, i, j, k);
     if (heat_cell_counts(args, kinds, at)) {

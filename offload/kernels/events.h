@@ -2,6 +2,7 @@
 #ifndef HEAT_KERNELS_EVENTS_H
 #define HEAT_KERNELS_EVENTS_H
 
+#include "offload/kernels/conduction.h"
 #include "offload/kernels/melting.h"
 
 /* A cell that has cooled through its liquidus. */
@@ -12,12 +13,6 @@ typedef struct {
     uint64_t kinds;        /* of those neighbours, a byte each, and last its own */
 } HeatEvent;
 HEAT_DEFINE_ARRAY(HeatEvent);
-
-/* A kind's melting, as these kernels take it. */
-typedef struct {
-    HeatMelt melt;
-} HeatKindMelt;
-HEAT_DEFINE_ARRAY(HeatKindMelt);
 
 typedef struct {
     HeatLayout layout, whole;
@@ -68,8 +63,8 @@ HEAT_INLINE double heat_superheat(HeatMelt melt, HEAT_GLOBAL const double *field
 /* `melted_at` is when a molten cell last rose through its liquidus, and negative in any other. A
  * second launch for the same step changes nothing. Events come in any order, and there must be room
  * for one from every point. */
-#define HEAT_CROSS_LIQUIDUS_ARRAYS(IN, OUT)                                         \
-    IN(double, before) IN(double, after) IN(uint8_t, kinds) IN(HeatKindMelt, melts) \
+#define HEAT_CROSS_LIQUIDUS_ARRAYS(IN, OUT)                                     \
+    IN(double, before) IN(double, after) IN(uint8_t, kinds) IN(HeatMelt, melts) \
     OUT(double, melted_at) OUT(HeatEvent, events) OUT(uint32_t, count)
 HEAT_POINT(cross_liquidus, HeatEventArgs, HEAT_CROSS_LIQUIDUS_ARRAYS)
 {
@@ -78,7 +73,7 @@ HEAT_POINT(cross_liquidus, HeatEventArgs, HEAT_CROSS_LIQUIDUS_ARRAYS)
     if (since < 0 && !(after[at] >= args.lowest_liquidus)) {
         return;
     }
-    const HeatMelt melt = melts[kinds[at]].melt;
+    const HeatMelt melt = melts[kinds[at]];
     const double last = heat_superheat(melt, after, at, args.fractions);
     if ((last >= 0) == (since >= 0)) {
         return;
@@ -102,7 +97,7 @@ HEAT_POINT(cross_liquidus, HeatEventArgs, HEAT_CROSS_LIQUIDUS_ARRAYS)
     uint64_t packed = (uint64_t)kinds[at] << 48;
     HEAT_UNROLL
     for (int side = 0; side < 6; side++) {
-        const int64_t next = at + (side % 2 ? 1 : -1) * heat_layout_stride(args.layout, side / 2);
+        const int64_t next = heat_beyond(args.layout, side, at);
         event->beside[side] =
             weight > 0 ? fma(weight, after[next] - before[next], before[next]) : before[next];
         packed |= (uint64_t)kinds[next] << (8 * side);

@@ -14,6 +14,7 @@ typedef struct {
     double solidus, liquidus;
     double latent; /* the latent heat over the specific heat, K */
 } HeatMelt;
+HEAT_DEFINE_ARRAY(HeatMelt);
 
 typedef struct {
     double temperature, liquid;
@@ -72,15 +73,8 @@ HEAT_INLINE HeatPhase heat_melt_settle(HeatMelt melt, double liquid, double line
     return phase;
 }
 
-/* The next temperature of a cell of a melting range, from the ordinary step's. */
-HEAT_INLINE double heat_melt_correct(HeatMelt melt, double t, double linear)
-{
-    return heat_melt_is_clear(melt, t, linear)
-               ? linear
-               : heat_melt_settle(melt, heat_melt_fraction(melt, t), linear).temperature;
-}
-
-/* The same for any cell, of a step from `field` to `next`. The caller stores the temperature. */
+/* A cell's temperature after a step from `field` to `next`, given the ordinary step's. The caller
+ * stores it. */
 HEAT_INLINE double heat_melt_step(HeatMelt melt, HEAT_GLOBAL const double *field,
                                   HEAT_GLOBAL double *next, int64_t at, int64_t fractions, double t,
                                   double linear)

@@ -1,5 +1,6 @@
-/* Sources: added as watts to an array of the block, or as warmth to a field that has just taken an
- * explicit step. Each cell's terms are summed in the case's order, so no split changes the bits. */
+/* Sources: added as watts to an array of the block, or as a rise in T to a field that has just
+ * taken an explicit step. Each cell's terms are summed in the case's order, so no split changes the
+ * bits. */
 #ifndef HEAT_KERNELS_SOURCES_H
 #define HEAT_KERNELS_SOURCES_H
 

@@ -33,7 +33,6 @@
     X(spin,                    HeatFillArgs,       1, 0, HEAT_SUM) \
     X(range,                   HeatDiagnosticArgs, 1, 2, HEAT_MAX) \
     X(total,                   HeatDiagnosticArgs, 1, 2, HEAT_SUM) \
-    X(integral,                HeatDiagnosticArgs, 1, 2, HEAT_SUM) \
     X(locate,                  HeatDiagnosticArgs, 1, 1, HEAT_MAX) \
     X(checksum,                HeatDiagnosticArgs, 1, 4, HEAT_SUM) \
     X(difference,              HeatDiagnosticArgs, 2, 3, HEAT_MAX) \

@@ -119,10 +119,5 @@ static void take_step(const HeatOperator *op, HeatWeights weights, int steps,
     heat_stored_step(op, weights, from, to, launch_cells);
 }
 
-const HeatFormat heat_format_assembled = {.create = create,
-                                          .step = take_step,
-                                          .measure_step = heat_stored_measure_step,
-                                          .peek = heat_stored_peek,
-                                          .rates = heat_stored_rates,
-                                          .inflow = heat_stored_inflow,
-                                          .surface_range = heat_stored_surface_range};
+const HeatFormat heat_format_assembled = {
+    .create = create, .step = take_step, HEAT_STORED_FUNCTIONS};

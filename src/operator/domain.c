@@ -127,10 +127,6 @@ HeatStatus heat_domain_create_volumes(HeatDomain *given, HeatError *error)
 void heat_domain_integrate(HeatDomain *given, const HeatDiagnosticArgs *args, HeatBox box,
                            HEAT_ARRAY(double) field, HEAT_ARRAY(uint8_t) kinds, double tallies[2])
 {
-    if (given->volume_layout.count) {
-        HEAT_REDUCE(given->device, tallies, integral, args, box, .field = field, .kinds = kinds,
-                    .volumes = given->volumes);
-    } else {
-        HEAT_REDUCE(given->device, tallies, total, args, box, .field = field, .kinds = kinds);
-    }
+    HEAT_REDUCE(given->device, tallies, total, args, box, .field = field, .kinds = kinds,
+                .volumes = given->volumes);
 }

@@ -22,15 +22,14 @@ int64_t heat_events_estimate_bytes(const HeatCase *problem, const HeatBlock *blo
 static void upload_melts(HeatOperator *op)
 {
     const HeatCase *problem = op->domain->problem;
-    HeatKindMelt melts[HEAT_MAX_KINDS + 1];
+    HeatMelt melts[HEAT_MAX_KINDS + 1];
     for (int kind = 0; kind <= heat_kind_outside(problem); kind++) {
-        melts[kind].melt = heat_material_melt(
-            kind < problem->material_count ? &problem->materials[kind] : &(HeatMaterial){0});
+        melts[kind] = heat_kind_melt(problem, kind);
         op->events.args.lowest_liquidus =
-            fmin(op->events.args.lowest_liquidus, melts[kind].melt.liquidus);
+            fmin(op->events.args.lowest_liquidus, melts[kind].liquidus);
     }
     op->events.melts =
-        HEAT_DUPLICATE(op->domain->device, HeatKindMelt, melts, heat_kind_outside(problem) + 1);
+        HEAT_DUPLICATE(op->domain->device, HeatMelt, melts, heat_kind_outside(problem) + 1);
 }
 
 void heat_events_create(HeatOperator *op, HEAT_ARRAY(double) field)

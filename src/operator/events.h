@@ -7,7 +7,7 @@
 
 typedef struct {
     HEAT_ARRAY(double) peak, melted_at; /* of the block; no handle unless they are wanted */
-    HEAT_ARRAY(HeatKindMelt) melts;
+    HEAT_ARRAY(HeatMelt) melts;
     HeatEventArgs args;
 
     /* Events wait on the device. The host counts the cells that it has launched on, each of which

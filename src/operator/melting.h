@@ -28,11 +28,20 @@ static inline bool heat_material_is_isotropic(const HeatMaterial *material)
     return is_same;
 }
 
+#define HEAT_NO_MELT ((HeatMelt){INFINITY, INFINITY, 0})
+
 static inline HeatMelt heat_material_melt(const HeatMaterial *material)
 {
     return material->melts ? (HeatMelt){material->solidus, material->liquidus,
                                         material->latent_heat / material->specific_heat}
-                           : (HeatMelt){INFINITY, INFINITY, 0};
+                           : HEAT_NO_MELT;
+}
+
+/* Of a cell of any kind, in the equation that is solved. */
+static inline HeatMelt heat_kind_melt(const HeatCase *problem, int kind)
+{
+    const bool may_melt = kind < problem->material_count && !heat_case_is_steady(problem);
+    return may_melt ? heat_material_melt(&problem->materials[kind]) : HEAT_NO_MELT;
 }
 
 /* How many items behind its temperatures a field has its liquid fractions; 0 if it has none. */

@@ -240,7 +240,8 @@ double heat_term_weight(const HeatPowerTerm *term)
     if (term->moving.count > 0) {
         const HeatDiagnosticArgs args = {.layout = heat_layout_dense(term->box)};
         HEAT_REDUCE(term->moving.domain->device, tallies, total, &args, term->box,
-                    .field = term->densities, .kinds = HEAT_NO_ARRAY(uint8_t));
+                    .field = term->densities, .kinds = HEAT_NO_ARRAY(uint8_t),
+                    .volumes = HEAT_NO_ARRAY(double));
     }
     return tallies[0];
 }

@@ -40,4 +40,9 @@ void heat_stored_rates(const HeatOperator *op, HEAT_ARRAY(double) field,
 double heat_stored_inflow(const HeatOperator *op, HEAT_ARRAY(double) field, int boundary);
 void heat_stored_surface_range(const HeatOperator *op, HEAT_ARRAY(double) field, double range[2]);
 
+#define HEAT_STORED_FUNCTIONS                                           \
+    .measure_step = heat_stored_measure_step, .peek = heat_stored_peek, \
+    .rates = heat_stored_rates, .inflow = heat_stored_inflow,           \
+    .surface_range = heat_stored_surface_range
+
 #endif

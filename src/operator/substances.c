@@ -14,7 +14,7 @@ static HeatStatus add_material(HeatSubstances *all, const HeatMaterial *material
     const HeatMelt melt = heat_material_melt(material);
     const bool has_range = melt.liquidus > melt.solidus;
     substance->weight = 1;
-    substance->point = has_range ? heat_material_melt(&(HeatMaterial){0}) : melt;
+    substance->point = has_range ? HEAT_NO_MELT : melt;
     for (int axis = 0; axis < 3; axis++) {
         const HeatPiecewiseRecipe recipe = {&material->properties[axis],
                                             material->conductivity[axis],

@@ -32,9 +32,7 @@ static void tabulate_melting(HeatOperator *op, double *rows)
 {
     const HeatCase *problem = op->domain->problem;
     for (int kind = 0; kind < op->args.kinds; kind++) {
-        const bool may_melt = kind < problem->material_count && !heat_case_is_steady(problem);
-        const HeatMelt melt =
-            heat_material_melt(may_melt ? &problem->materials[kind] : &(HeatMaterial){0});
+        const HeatMelt melt = heat_kind_melt(problem, kind);
         *rows++ = melt.solidus;
         *rows++ = melt.liquidus;
         *rows++ = melt.latent;
@@ -101,11 +99,5 @@ static void take_step(const HeatOperator *op, HeatWeights weights, int steps,
     }
 }
 
-const HeatFormat heat_format_tabulated = {.create = create,
-                                          .prepare_field = prepare_field,
-                                          .step = take_step,
-                                          .measure_step = heat_stored_measure_step,
-                                          .peek = heat_stored_peek,
-                                          .rates = heat_stored_rates,
-                                          .inflow = heat_stored_inflow,
-                                          .surface_range = heat_stored_surface_range};
+const HeatFormat heat_format_tabulated = {
+    .create = create, .prepare_field = prepare_field, .step = take_step, HEAT_STORED_FUNCTIONS};

@@ -93,8 +93,9 @@ static void kernels_honour_the_offset_of_each_array(void **state)
     const HeatBox box = heat_box_of_size(2, 1, 1);
     HEAT_LAUNCH(device, copy, &(HeatCopyArgs){.to.row = 0}, box, .from = skip_items(from, 3),
                 .to = skip_items(to, 1));
-    HeatLaunch *total = HEAT_LAUNCH_OF(total, &one_row, box, .field = skip_items(from, 1),
-                                       .kinds = HEAT_NO_ARRAY(uint8_t));
+    HeatLaunch *total =
+        HEAT_LAUNCH_OF(total, &one_row, box, .field = skip_items(from, 1),
+                       .kinds = HEAT_NO_ARRAY(uint8_t), .volumes = HEAT_NO_ARRAY(double));
     total->result = heat_span_add(to.span, 32);
     heat_device_launch(device, total);
     read_back(device, values, to.span, sizeof values);
@@ -136,7 +137,7 @@ static void reductions_count_every_point_once(void **state)
         HeatDiagnosticArgs args = args_of(boxes[n]);
         double tallies[HEAT_MAX_TALLIES];
         HEAT_REDUCE(device, tallies, total, &args, boxes[n], .field = span,
-                    .kinds = HEAT_NO_ARRAY(uint8_t));
+                    .kinds = HEAT_NO_ARRAY(uint8_t), .volumes = HEAT_NO_ARRAY(double));
         assert_int_equal(tallies[0], count * (count + 1) / 2);
         assert_int_equal(tallies[1], count);
         HEAT_REDUCE(device, tallies, range, &args, boxes[n], .field = span,
@@ -170,7 +171,7 @@ static void an_empty_box_reduces_to_nothing(void **state)
         const HeatBox box = heat_box_slab(heat_box_of_size(1, 1, 1), axis, 0, 0);
         double tallies[2] = {1, 1};
         HEAT_REDUCE(device, tallies, total, &one_row, box, .field = span,
-                    .kinds = HEAT_NO_ARRAY(uint8_t));
+                    .kinds = HEAT_NO_ARRAY(uint8_t), .volumes = HEAT_NO_ARRAY(double));
         assert_true(tallies[0] == 0 && tallies[1] == 0);
         HEAT_REDUCE(device, tallies, range, &one_row, box, .field = span,
                     .kinds = HEAT_NO_ARRAY(uint8_t));
@@ -194,7 +195,7 @@ static void one_nan_anywhere_survives_a_reduction(void **state)
                     .kinds = HEAT_NO_ARRAY(uint8_t));
         assert_true(isnan(tallies[0]) && isnan(tallies[1]));
         HEAT_REDUCE(device, tallies, total, &args, box, .field = span,
-                    .kinds = HEAT_NO_ARRAY(uint8_t));
+                    .kinds = HEAT_NO_ARRAY(uint8_t), .volumes = HEAT_NO_ARRAY(double));
         assert_true(isnan(tallies[0]));
         assert_int_equal(tallies[1], heat_box_count(box));
         heat_device_free(device, &span.span);
@@ -212,7 +213,8 @@ static void a_sum_has_the_same_bits_on_any_queue_and_any_threads(void **state)
     HEAT_ARRAY(double) span = HEAT_DUPLICATE(device, double, values, heat_box_count(box));
     const HeatDiagnosticArgs args = args_of(box);
     HeatLaunch *launch =
-        HEAT_LAUNCH_OF(total, &args, box, .field = span, .kinds = HEAT_NO_ARRAY(uint8_t));
+        HEAT_LAUNCH_OF(total, &args, box, .field = span, .kinds = HEAT_NO_ARRAY(uint8_t),
+                       .volumes = HEAT_NO_ARRAY(double));
     double sums[6][2];
     for (int n = 0; n < HEAT_LENGTH(sums); n++) {
         launch->queue = (HeatQueue)(n % HEAT_QUEUE_COUNT);
@@ -358,7 +360,7 @@ static void running_out_of_memory_is_an_error_that_sticks(void **state)
     assert_null(heat_device_allocate(&device, 8).handle);
     double tallies[2] = {0, 0};
     HEAT_REDUCE(&device, tallies, total, &one_row, boxes[0], .field = small,
-                .kinds = HEAT_NO_ARRAY(uint8_t));
+                .kinds = HEAT_NO_ARRAY(uint8_t), .volumes = HEAT_NO_ARRAY(double));
     assert_true(isnan(tallies[0]));
     assert_int_equal(heat_device_report(&device, &error), HEAT_FAILED);
     assert_non_null(strstr(error.message, "out of memory"));

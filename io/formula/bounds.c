@@ -55,7 +55,7 @@ static HeatBounds switching(HeatBounds a)
     if (a.varies) {
         a.switches |= a.varies == HEAT_USES_T ? HEAT_SWITCHES_IN_TIME : HEAT_SWITCHES_IN_SPACE;
     }
-    a.haste = a.varies & HEAT_USES_T ? INFINITY : a.haste;
+    a.frequency = a.varies & HEAT_USES_T ? INFINITY : a.frequency;
     return a;
 }
 
@@ -83,7 +83,7 @@ static HeatBounds derive(double one, double other, const HeatBounds *a, double a
                          .varies = a->varies | b->varies,
                          .switches = a->switches | b->switches,
                          .speed = speed_at(a_slope, a) + speed_at(b_slope, b),
-                         .haste = most(a->haste, b->haste),
+                         .frequency = most(a->frequency, b->frequency),
                          .rate = a->rate == 0 && b->rate == 0 ? 0 : NAN,
                          .period = common_period(a->period, b->period)};
     const double hidden = a_slope * a->hidden + b_slope * b->hidden;
@@ -99,7 +99,7 @@ static HeatBounds derive(double one, double other, const HeatBounds *a, double a
 static HeatBounds bending(HeatBounds result, const HeatBounds *a, double scale)
 {
     if (!heat_bounds_is_point(&result)) {
-        result.haste += speed_at(1 / scale, a);
+        result.frequency += speed_at(1 / scale, a);
         result.speed = most(result.speed, speed_at(heat_bounds_magnitude(&result) / scale, a));
     }
     return result;

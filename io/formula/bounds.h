@@ -23,7 +23,7 @@ typedef struct {
 
     /* About how fast it changes with t at any one place; and 1 over the time for which it stays
      * close to a polynomial of low degree there, which is infinite if it may switch with t. */
-    double speed, haste;
+    double speed, frequency;
 
     /* It is `rate` times t, plus what repeats after `period`, or is constant if that is 0. The rate
      * is NaN if it has no such form. */

@@ -41,7 +41,7 @@ HEAT_INLINE double heat_series_conductance(HeatAxisFactors along, double section
                                 along.area * section);
 }
 
-/* The share of a face's area that counts: see operator/slants.h. */
+/* The share of a face's area that counts: see operator/surface/slants.h. */
 typedef struct {
     int64_t face; /* 3 times the place of the cell above it, plus the case's axis */
     double slant;

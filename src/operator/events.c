@@ -1,6 +1,6 @@
 #include "operator/events.h"
 
-#include "operator/melting.h"
+#include "operator/materials/melting.h"
 #include "operator/operator.h"
 
 #include <stdlib.h>

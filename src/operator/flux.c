@@ -1,7 +1,7 @@
 #include "operator/flux.h"
 
-#include "operator/format.h"
-#include "operator/uniform.h"
+#include "operator/formats/format.h"
+#include "operator/formats/uniform.h"
 #include "operator/vectors.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "operator/initial.h"
 
 #include "io/volume/volume.h"
-#include "operator/regions.h"
+#include "operator/body/regions.h"
 
 #include <stdlib.h>
 
@@ -187,7 +187,7 @@ static HeatStatus overlay_regions(Initial *initial, HeatBox part, double *values
     HEAT_TRY(heat_regions_assign(regions, part, error));
     for (int region = 0; region < problem->region_count; region++) {
         if (problem->regions[region].has_initial) {
-            const HeatBox near = heat_box_intersect(part, regions->covers[region].bounds);
+            const HeatBox near = heat_box_intersect(part, regions->masks[region].bounds);
             heat_sampler_fill(&initial->region_samplers[region], near, 0, regions->inside);
             HEAT_FOR_CELLS (near, i, j, k) {
                 const int64_t n = heat_box_offset(part, i, j, k);

@@ -1,6 +1,6 @@
 #include "operator/limit.h"
 
-#include "operator/stored.h"
+#include "operator/formats/stored.h"
 
 #include <stdio.h>
 

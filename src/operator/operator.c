@@ -1,8 +1,8 @@
-#include "operator/format.h"
+#include "operator/formats/format.h"
+#include "operator/formats/ordinary.h"
+#include "operator/formats/uniform.h"
 #include "operator/ledger.h"
-#include "operator/ordinary.h"
-#include "operator/passes.h"
-#include "operator/uniform.h"
+#include "operator/passes/passes.h"
 
 bool heat_operator_will_be_uniform(const HeatCase *problem)
 {

@@ -3,12 +3,12 @@
 #ifndef HEAT_OPERATOR_H
 #define HEAT_OPERATOR_H
 
+#include "operator/body/kinds.h"
 #include "operator/events.h"
-#include "operator/kinds.h"
-#include "operator/power.h"
+#include "operator/materials/substances.h"
+#include "operator/sources/power.h"
 #include "operator/stages.h"
-#include "operator/substances.h"
-#include "operator/surface.h"
+#include "operator/surface/surface.h"
 
 /* The W of a step T += W (b - A T). */
 typedef struct {

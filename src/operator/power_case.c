@@ -1,5 +1,5 @@
 /* What can be said of the sources from the case alone, before any is built: see power.h. */
-#include "operator/power.h"
+#include "operator/sources/power.h"
 
 bool heat_power_varies(const HeatCase *problem)
 {

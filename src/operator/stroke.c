@@ -105,7 +105,7 @@ void heat_stroke_tabulate(const HeatStroke *stroke, double *vectors)
 {
     const int along = heat_stroke_axis(stroke);
     for (int product = 0; product < stroke->products; product++) {
-        const HeatSpot *spot = &stroke->spots[product];
+        const HeatBeamSpot *spot = &stroke->spots[product];
         for (int axis = 0; axis < 3; axis++) {
             const int64_t length = heat_box_extent(stroke->box, axis);
             const bool has_watts = axis == (along < 0 ? 0 : along);

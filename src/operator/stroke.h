@@ -14,7 +14,7 @@ enum {
 typedef struct {
     double at[3];
     double watts;
-} HeatSpot;
+} HeatBeamSpot;
 
 /* Spots that lie close together, and so share a launch. Their watts are a sum of `products` of
  * three vectors, each as long as the box. */
@@ -24,7 +24,7 @@ typedef struct {
     HeatBox box; /* along a periodic axis it may go on beyond the high wall */
     int products;
     int count;
-    HeatSpot spots[HEAT_STROKE_SPOTS];
+    HeatBeamSpot spots[HEAT_STROKE_SPOTS];
 } HeatStroke;
 
 /* The box of a stroke whose spots lie between two corners. */

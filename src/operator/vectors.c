@@ -1,6 +1,6 @@
 #include "operator/vectors.h"
 
-#include "operator/melting.h"
+#include "operator/materials/melting.h"
 
 void heat_vector_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {

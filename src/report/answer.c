@@ -1,4 +1,4 @@
-#include "operator/boundary.h"
+#include "operator/surface/boundary.h"
 #include "report/columns.h"
 #include "report/sections.h"
 

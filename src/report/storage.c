@@ -2,7 +2,7 @@
 
 #include "base/floorplan.h"
 #include "io/state/state_file.h"
-#include "operator/kinds.h"
+#include "operator/body/kinds.h"
 #include "operator/ledger.h"
 
 #include <stdlib.h>

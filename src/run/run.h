@@ -182,7 +182,7 @@ HeatStatus heat_history_add_row(HeatSolver *run, HeatError *error);
 /* From the rows that are in the file, if the case wants the picture. */
 HeatStatus heat_history_draw(HeatSolver *run, HeatError *error);
 
-/* ---- solidification.c ---- */
+/* ---- solidification_file.c ---- */
 
 /* Takes the sim's events, and adds them to the file if the run has one. */
 HeatStatus heat_solidification_add_rows(HeatSolver *run, HeatError *error);

@@ -1,7 +1,7 @@
 #include "sim/autotune.h"
 
 #include "base/clock.h"
-#include "operator/uniform.h"
+#include "operator/formats/uniform.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "sim/blocking.h"
 
 #include "offload/sweep.h"
-#include "operator/passes.h"
+#include "operator/passes/passes.h"
 
 #include <stdio.h>
 #include <string.h>

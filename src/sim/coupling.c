@@ -1,5 +1,5 @@
 /* Letting a program that embeds the solver change its temperatures and sources. */
-#include "operator/connectivity.h"
+#include "operator/body/connectivity.h"
 #include "operator/initial.h"
 #include "sim/blocking.h"
 

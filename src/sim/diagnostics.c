@@ -1,5 +1,5 @@
 /* The answers of a run, reduced on the device. */
-#include "operator/connectivity.h"
+#include "operator/body/connectivity.h"
 #include "operator/ledger.h"
 #include "sim/homogenize.h"
 #include "sim/parts.h"

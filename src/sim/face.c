@@ -1,7 +1,7 @@
 #include "sim/face.h"
 
-#include "operator/kinds.h"
-#include "operator/substances.h"
+#include "operator/body/kinds.h"
+#include "operator/materials/substances.h"
 
 #include <float.h>
 

@@ -3,7 +3,7 @@
 #ifndef HEAT_SIM_FACE_H
 #define HEAT_SIM_FACE_H
 
-#include "operator/boundary.h"
+#include "operator/surface/boundary.h"
 
 typedef struct {
     int kind;
@@ -22,7 +22,7 @@ double heat_cell_conductivity(const HeatBoundaries *boundaries, HeatCellState ce
 
 /* The face on a side of a cell, numbered like the walls, between `own` and `other`. `from` is the
  * cell's index, or that of the point in it from which to look outwards. For `slant`, see
- * operator/slants.h. */
+ * operator/surface/slants.h. */
 HeatFaceState heat_face_state(HeatBoundaries *boundaries, const double from[3], int side,
                               double slant, HeatCellState own, HeatCellState other, double time);
 

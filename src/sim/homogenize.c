@@ -1,6 +1,6 @@
 #include "sim/homogenize.h"
 
-#include "operator/connectivity.h"
+#include "operator/body/connectivity.h"
 #include "operator/initial.h"
 #include "operator/vectors.h"
 #include "sim/parts.h"

@@ -8,7 +8,7 @@
  * but where h dx / k is large it takes a corner three times the way to the ambient. */
 #include "sim/interpolate.h"
 
-#include "operator/kinds.h"
+#include "operator/body/kinds.h"
 
 #include <float.h>
 

@@ -1,7 +1,7 @@
 #include "sim/monitors.h"
 
-#include "operator/shape.h"
-#include "operator/share.h"
+#include "operator/body/mask.h"
+#include "operator/body/share.h"
 
 #include <stdlib.h>
 
@@ -61,10 +61,10 @@ static void find_cells(HeatDomain *domain, const HeatMonitor *monitor, HeatWatch
         upload_shares(domain->device, &shares, watched, error);
         heat_shares_destroy(&shares);
     } else if (monitor->shape) {
-        HeatCover cover;
-        heat_cover_create(problem, monitor->shape, 1, &cover, error);
-        watched->box = heat_box_intersect(watched->box, cover.bounds);
-        heat_cover_destroy(&cover);
+        HeatMask mask;
+        heat_mask_create(problem, monitor->shape, 1, &mask, error);
+        watched->box = heat_box_intersect(watched->box, mask.bounds);
+        heat_mask_destroy(&mask);
     }
     if (monitor->namesakes > 1) {
         heat_tell(&domain->listener,

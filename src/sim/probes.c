@@ -1,6 +1,6 @@
 #include "sim/probes.h"
 
-#include "operator/kinds.h"
+#include "operator/body/kinds.h"
 
 #include <stdlib.h>
 

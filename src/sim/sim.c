@@ -1,10 +1,10 @@
 /* Creating a sim, and advancing it. */
 #include "base/clock.h"
 #include "io/case/case_file.h"
-#include "operator/connectivity.h"
+#include "operator/body/connectivity.h"
 #include "operator/initial.h"
 #include "operator/ledger.h"
-#include "operator/passes.h"
+#include "operator/passes/passes.h"
 #include "operator/vectors.h"
 #include "sim/blocking.h"
 #include "sim/homogenize.h"

@@ -1,7 +1,7 @@
 /* Forward Euler: T += dt / C (b - A T), where b has the step's mean sources and fluxes, and the
  * wall and ambient temperatures of its start. */
 #include "operator/ledger.h"
-#include "operator/passes.h"
+#include "operator/passes/passes.h"
 #include "solver/schedule.h"
 #include "solver/substeps.h"
 

@@ -1,6 +1,6 @@
 #include "solver/floating.h"
 
-#include "operator/connectivity.h"
+#include "operator/body/connectivity.h"
 
 enum {
     SWEEPS_BETWEEN_LOOKS = 1000

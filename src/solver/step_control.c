@@ -1,6 +1,6 @@
 #include "solver/step_control.h"
 
-#include "operator/switches.h"
+#include "operator/loads/switches.h"
 
 #include <float.h>
 

@@ -3,7 +3,7 @@
 #ifndef HEAT_STEPPER_H
 #define HEAT_STEPPER_H
 
-#include "operator/passes.h"
+#include "operator/passes/passes.h"
 #include "operator/replay.h"
 #include "solver/solver.h"
 

@@ -1,6 +1,6 @@
 #include "solver/multigrid/lattice.h"
 
-#include "operator/kinds.h"
+#include "operator/body/kinds.h"
 #include "solver/multigrid/level.h"
 
 static const double WORTH_HALVING = 0.3; /* an axis's conductance, beside the best axis's */

@@ -34,7 +34,7 @@ void heat_lazy_stop_reset(HeatLazyStop *test)
     const HeatSolverContext *solver = test->stepper->solver;
     const bool is_linear = heat_case_is_linear(solver->domain->problem);
     const int64_t passes = test->kept.handle ? LONG_BATCH_PASSES : 1;
-    test->batch = is_linear ? passes * solver->op->plan.depth : 0;
+    test->batch = is_linear ? passes * heat_operator_pass_length(solver->op, INT64_MAX) : 0;
     test->witness = heat_box_of_size(0, 0, 0);
     test->magnitude = 0;
 }
@@ -86,7 +86,7 @@ static bool try_batch(HeatLazyStop *test, int64_t sweeps)
     HeatStepper *stepper = test->stepper;
     HeatSolverContext *solver = stepper->solver;
     HeatDomain *domain = solver->domain;
-    const bool is_one_pass = heat_operator_pass_length(stepper->solver->op, sweeps) == sweeps;
+    const bool is_one_pass = heat_operator_pass_length(solver->op, sweeps) == sweeps;
     if (!is_one_pass) {
         heat_vector_copy(domain, solver->field, test->kept);
     }

@@ -3,7 +3,7 @@
 #ifndef HEAT_OPERATOR_BEAM_H
 #define HEAT_OPERATOR_BEAM_H
 
-#include "operator/stroke.h"
+#include "operator/sources/stroke.h"
 
 typedef void HeatStrokeVisitor(void *context, const HeatStroke *stroke);
 typedef void HeatBoxVisitor(void *context, HeatBox box);

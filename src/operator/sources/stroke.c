@@ -1,7 +1,7 @@
 /* The moving Gaussian of Eagar and Tsai (Welding Journal 62, 1983), with a depth of its own as in
  * Nguyen et al. (Welding Journal 78, 1999). Its integral over a cell is a product of three
  * differences of erf. */
-#include "operator/stroke.h"
+#include "operator/sources/stroke.h"
 
 #include <string.h>
 

@@ -51,8 +51,9 @@ static void count_nodes(Builder *builder, const HeatLevel *level)
 }
 
 typedef enum {
-    SMALL, /* moves to fewer ranks */
-    THIN,  /* does so along axes where it cannot be halved again, or give a deep halo */
+    SMALL,   /* moves to fewer ranks */
+    THIN,    /* does so along axes where it cannot be halved again, or give a deep halo */
+    STALLED, /* does so along its narrowest axis */
     MIDDLING,
     LARGE
 } Size;
@@ -77,10 +78,20 @@ static Size size_by_nodes(Builder *builder, const HeatLevel *level)
     count_nodes(builder, level);
     const bool has_stalled =
         level[-1].number < level->number && builder->most_nodes > STALLED_SHARE * before;
-    if (has_stalled || builder->most_nodes <= (double)builder->small_cells) {
+    if (builder->most_nodes <= (double)builder->small_cells) {
         return SMALL;
     }
-    return builder->most_nodes > LARGE_CELLS ? LARGE : MIDDLING;
+    return has_stalled ? STALLED : builder->most_nodes > LARGE_CELLS ? LARGE : MIDDLING;
+}
+
+/* A level that has stalled may still be large, so only its thinnest parts are joined. */
+static int64_t width_to_gather(const HeatLattice *lattice, Size size)
+{
+    int64_t width = size == THIN ? HEAT_MAX_SWEEPS : INT64_MAX;
+    for (int axis = 0; axis < 3 && size == STALLED; axis++) {
+        width = lattice->parts[axis] > 1 ? heat_least(width, lattice->widest[axis] + 1) : width;
+    }
+    return width;
 }
 
 /* Returns the level on fewer ranks; or NULL if it is `width` cells wide wherever it is cut. */
@@ -103,8 +114,7 @@ static HeatLevel *descend(Builder *builder, HeatLevel *level, HeatError *error)
     const Size size = heat_level_is_grid(level)
                           ? LARGE
                           : (is_plain ? size_by_cells : size_by_nodes)(builder, level);
-    if (size <= THIN &&
-        gather(builder, level, size == SMALL ? INT64_MAX : HEAT_MAX_SWEEPS, error)) {
+    if (size < MIDDLING && gather(builder, level, width_to_gather(&level->lattice, size), error)) {
         return level->coarser;
     }
     if (size != LARGE) {

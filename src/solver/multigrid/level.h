@@ -77,8 +77,8 @@ struct HeatLevel {
     HEAT_ARRAY(HeatNode) parents;    /* each node's aggregate; kept to fuse, or if edges vary */
     HEAT_ARRAY(HeatReaches) reaches; /* for the set-up */
 
-    /* x, spare and a graph's b are the planes of one array. Between cycles it is free, and carries
-     * a graph's walls (see kernels/coarse_network.h) on their way down the levels. */
+    /* x, spare and a graph's b are the planes of one array. A graph's is free between cycles, and
+     * carries its walls (see kernels/coarse_network.h) on their way down the levels. */
     HEAT_ARRAY(float) x, spare;
     int sweeps;
     float weights[HEAT_MAX_SWEEPS];

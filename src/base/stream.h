@@ -7,7 +7,8 @@
 #include "base/status.h"
 
 enum {
-    HEAT_STREAM_CELLS = 1 << 20 /* a part's usual limit */
+    HEAT_STREAM_CELLS = 1 << 20, /* a part's usual limit */
+    HEAT_THREAD_CELLS = 1 << 15  /* that of a thread's piece of a part */
 };
 
 /* Something that can be asked for the values of any part of a rank's block. `read` fills a dense
@@ -53,6 +54,13 @@ HeatBox heat_stream_part(HeatBox box, int64_t limit, int64_t index);
 static inline size_t heat_stream_buffer_cells(HeatBox box)
 {
     return (size_t)heat_least(heat_box_count(box), HEAT_STREAM_CELLS);
+}
+
+/* How many of `threads` find work in the pieces of those parts. */
+static inline int heat_stream_threads(HeatBox box, int threads)
+{
+    const int64_t pieces = heat_parts((int64_t)heat_stream_buffer_cells(box), HEAT_THREAD_CELLS);
+    return (int)heat_most(heat_least(pieces, threads), 1);
 }
 
 /* Moves all those parts from a source to a sink, unless `error` holds a failure. */

@@ -78,11 +78,27 @@ static HeatStatus paint_labels(void *context, HeatBox part, void *values, HeatEr
 {
     Painter *painter = context;
     const uint16_t *labels = values;
-    for (int64_t n = 0, count = heat_box_count(part); n < count; n++) {
-        if (n == 0 || labels[n] != labels[n - 1]) {
-            heat_label_set_add(&painter->seen, labels[n]);
+    const int64_t count = heat_box_count(part);
+#pragma omp parallel num_threads(heat_stream_threads(part, painter->canvas.domain->device->threads))
+    {
+        const uint8_t *kind_of_label = painter->kind_of_label;
+        uint8_t *kinds = painter->kinds;
+        HeatLabelSet seen = {0};
+        int last = -1;
+#pragma omp for nowait
+        for (int64_t n = 0; n < count; n++) {
+            if (labels[n] != last) {
+                heat_label_set_add(&seen, labels[n]);
+            }
+            last = labels[n];
+            kinds[n] = kind_of_label[last];
         }
-        painter->kinds[n] = painter->kind_of_label[labels[n]];
+        for (int word = 0; word < HEAT_LABEL_WORDS; word++) {
+            if (seen.words[word]) {
+#pragma omp atomic
+                painter->seen.words[word] |= seen.words[word];
+            }
+        }
     }
     return paint_regions(painter, part, painter->kinds, error);
 }

@@ -3,6 +3,7 @@
 #include "base/stream.h"
 #include "operator/body/kinds.h"
 
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ typedef struct {
     HeatHeatedList *list; /* NULL if the term is dense */
     HeatVolumeSum volume;
     double sum; /* of the weights */
+    unsigned signs;
     HeatError *error;
 } Sampling;
 
@@ -90,16 +92,24 @@ static HeatStatus mend_density(Sampling *sampling, HeatBox cell, double *density
     return isfinite(*density) ? HEAT_OK : refuse(sampling, "power_density", cell);
 }
 
-/* Leaves each cell's weight in `values`: its density, times the volume that it has in the shape. */
-static HeatStatus sample_part(Sampling *sampling, HeatBox part)
+static void read_kinds(const Sampling *sampling, HeatBox part)
 {
     HeatDomain *domain = sampling->domain;
-    heat_shares_fill(&sampling->shares, part, sampling->fractions);
-    heat_sampler_fill(&sampling->density, part, 0, sampling->values);
     if (heat_case_has_kinds(domain->problem)) {
         heat_block_read(domain->device, &domain->block, sampling->kinds.span, 1, part,
                         sampling->part_kinds);
     }
+}
+
+/* Leaves each cell's weight in `values`: its density, times the volume that it has in the shape.
+ * The part's kinds must have been read. */
+static HeatStatus sample_part(Sampling *sampling, HeatBox part)
+{
+    HeatDomain *domain = sampling->domain;
+    const HeatGrid *grid = &domain->problem->grid;
+    const bool is_plain = heat_grid_is_plain(grid);
+    heat_shares_fill(&sampling->shares, part, sampling->fractions);
+    heat_sampler_fill(&sampling->density, part, 0, sampling->values);
     int64_t n = -1;
     HEAT_FOR_CELLS (part, i, j, k) {
         n++;
@@ -117,28 +127,84 @@ static HeatStatus sample_part(Sampling *sampling, HeatBox part)
             HEAT_TRY(mend_density(sampling, heat_box_cell_at(part, n), value));
         }
         const double volume =
-            share * heat_grid_relative_volume(&domain->problem->grid, (int64_t[]){i, j, k});
+            is_plain ? share : share * heat_grid_relative_volume(grid, (int64_t[]){i, j, k});
         *value *= volume;
         heat_volume_sum_add(&sampling->volume, volume);
         sampling->sum += *value;
-        sampling->term->signs |= heat_load_sign(*value);
+        sampling->signs |= heat_load_sign(*value);
     }
     return HEAT_OK;
 }
 
 /* ---- The whole block ---- */
 
+/* A thread's sampling, with formulas of its own. */
+typedef struct {
+    Sampling sampling;
+    HeatError error;
+} Worker;
+
+static void create_worker(const Sampling *whole, Worker *worker)
+{
+    const HeatGrid *grid = &whole->domain->problem->grid;
+    Sampling *own = &worker->sampling;
+    *own = (Sampling){.domain = whole->domain, .index = whole->index, .error = &worker->error};
+    heat_shares_create(grid, whole->shares.shape, 1, &own->shares, whole->error);
+    heat_sampler_create(grid, whole->density.expression, 1, &own->density, whole->error);
+    own->shares.by_centres = whole->shares.by_centres;
+}
+
+/* Pieces are added up in their order, so the sum does not depend on the threads. */
+static void sample_in_pieces(Sampling *whole, HeatBox part, Worker *workers, int threads)
+{
+    const int64_t pieces = heat_stream_part_count(part, HEAT_THREAD_CELLS);
+#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
+    for (int64_t n = 0; n < pieces; n++) {
+        const HeatBox piece = heat_stream_part(part, HEAT_THREAD_CELLS, n);
+        const int64_t first = heat_box_offset(part, piece.lo[0], piece.lo[1], piece.lo[2]);
+        Sampling own = workers[omp_get_thread_num()].sampling;
+        own.fractions = whole->fractions + first;
+        own.values = whole->values + first;
+        own.part_kinds = whole->part_kinds + first;
+        sample_part(&own, piece);
+#pragma omp ordered
+        {
+            for (int digit = 0; digit < HEAT_VOLUME_DIGITS; digit++) {
+                whole->volume.digits[digit] += own.volume.digits[digit];
+            }
+            whole->sum += own.sum;
+            whole->signs |= own.signs;
+            if (whole->error->status == HEAT_OK) {
+                *whole->error = *own.error;
+            }
+        }
+    }
+}
+
 static void store_densely(Sampling *sampling)
 {
     HeatDevice *device = sampling->domain->device;
     HeatPowerTerm *term = sampling->term;
+    HeatError *error = sampling->error;
     const HeatBlock dense = {.layout = heat_layout_dense(term->box)};
+    const int threads = heat_stream_threads(term->box, device->threads);
+    Worker *workers = heat_allocate((size_t)threads, sizeof *workers, error);
+    for (int n = 0; workers && n < threads; n++) {
+        create_worker(sampling, &workers[n]);
+    }
     term->densities = HEAT_ALLOCATE(device, double, heat_box_count(term->box));
     HEAT_FOR_PARTS (term->box, part) {
-        if (sampling->error->status == HEAT_OK && sample_part(sampling, part) == HEAT_OK) {
+        if (workers && error->status == HEAT_OK) {
+            read_kinds(sampling, part);
+            sample_in_pieces(sampling, part, workers, threads);
             heat_block_write(device, &dense, term->densities.span, 8, part, sampling->values);
         }
     }
+    for (int n = 0; workers && n < threads; n++) {
+        heat_shares_destroy(&workers[n].sampling.shares);
+        heat_sampler_destroy(&workers[n].sampling.density);
+    }
+    free(workers);
 }
 
 static void list_tile(void *context, HeatBox tile, bool is_cut)
@@ -147,7 +213,11 @@ static void list_tile(void *context, HeatBox tile, bool is_cut)
     Sampling *sampling = context;
     const HeatLayout layout = sampling->domain->block.layout;
     HEAT_FOR_PARTS (tile, part) {
-        if (sampling->error->status != HEAT_OK || sample_part(sampling, part) != HEAT_OK ||
+        if (sampling->error->status != HEAT_OK) {
+            continue;
+        }
+        read_kinds(sampling, part);
+        if (sample_part(sampling, part) != HEAT_OK ||
             heat_heated_reserve(sampling->list, heat_box_count(part), sampling->error) != HEAT_OK) {
             continue;
         }
@@ -283,6 +353,7 @@ HeatStatus heat_term_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, int i
     }
     term->factor = source->is_total ? 1 / cells : heat_grid_plain_volume(&problem->grid);
     term->weight = sampling.sum;
+    term->signs = sampling.signs;
     if (moves) {
         create_moving(domain, source, term, error);
         return heat_domain_agree(domain, error);

@@ -62,35 +62,52 @@ typedef struct {
     HeatRegions regions;
     HeatBox box;    /* of `kinds` */
     uint8_t *kinds; /* of a part of the block; for an image, of all and more */
+    int threads;
+    int64_t (*found)[3 * HEAT_THREAD_CELLS]; /* by each of them */
 } Search;
 
-static HeatStatus add_face(Search *search, int64_t face, HeatError *error)
+static void add_faces(Search *search, const int64_t *faces, int64_t count, HeatError *error)
 {
     HeatSlants *slants = search->slants;
-    if (!HEAT_RESERVE(slants->faces, search->capacity, slants->count + 1, error)) {
-        return HEAT_FAILED;
+    if (!HEAT_RESERVE(slants->faces, search->capacity, slants->count + count, error)) {
+        return;
     }
-    slants->faces[slants->count++] = (HeatSlant){face, 1};
-    return HEAT_OK;
+    for (int64_t n = 0; n < count; n++) {
+        slants->faces[slants->count++] = (HeatSlant){faces[n], 1};
+    }
 }
 
-static HeatStatus list_faces(Search *search, HeatBox part, HeatError *error)
+/* Returns how many there are: at most three for each cell. */
+static int64_t find_faces(const Search *search, HeatBox piece, int64_t *faces)
 {
     const HeatDomain *domain = search->slants->domain;
     const HeatLayout layout = heat_layout_dense(search->box);
-    HEAT_FOR_CELLS (part, i, j, k) {
-        i = heat_kinds_skip_plain(search->kinds, search->box, i, j, k, part.hi[0] - 1);
+    int64_t count = 0;
+    HEAT_FOR_CELLS (piece, i, j, k) {
+        i = heat_kinds_skip_plain(search->kinds, search->box, i, j, k, piece.hi[0] - 1);
         const int64_t cell[3] = {i, j, k};
         const uint8_t *kind = &search->kinds[heat_layout_at(layout, i, j, k)];
         for (int axis = 0; axis < 3; axis++) {
             if (cell[axis] > domain->block.stored.lo[axis] &&
                 needs_area(domain->problem, *kind, kind[-heat_layout_stride(layout, axis)])) {
-                HEAT_TRY(add_face(search, 3 * heat_layout_at(domain->block.layout, i, j, k) + axis,
-                                  error));
+                faces[count++] = 3 * heat_layout_at(domain->block.layout, i, j, k) + axis;
             }
         }
     }
-    return HEAT_OK;
+    return count;
+}
+
+static void list_faces(Search *search, HeatBox part, HeatError *error)
+{
+    const int64_t pieces = search->found ? heat_stream_part_count(part, HEAT_THREAD_CELLS) : 0;
+#pragma omp parallel for ordered schedule(dynamic) num_threads(search -> threads)
+    for (int64_t n = 0; n < pieces; n++) {
+        int64_t *faces = search->found[omp_get_thread_num()];
+        const int64_t count =
+            find_faces(search, heat_stream_part(part, HEAT_THREAD_CELLS, n), faces);
+#pragma omp ordered
+        add_faces(search, faces, count, error);
+    }
 }
 
 static void list_by_parts(Search *search, HEAT_ARRAY(uint8_t) kinds, HeatError *error)
@@ -205,7 +222,9 @@ HeatStatus heat_slants_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, Hea
     if (!is_smooth(problem, needs_area)) {
         return HEAT_OK;
     }
-    Search search = {.slants = slants};
+    Search search = {.slants = slants,
+                     .threads = heat_stream_threads(domain->block.stored, domain->device->threads)};
+    search.found = heat_allocate((size_t)search.threads, sizeof *search.found, error);
     if (has_smooth_image(problem)) {
         int64_t layers[3];
         for (int axis = 0; axis < 3; axis++) {
@@ -226,6 +245,7 @@ HeatStatus heat_slants_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, Hea
     }
     heat_regions_destroy(&search.regions);
     free(search.kinds);
+    free(search.found);
     return heat_domain_agree(domain, error);
 }
 

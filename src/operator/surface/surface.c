@@ -2,23 +2,29 @@
 
 #include "operator/body/kinds.h"
 
+#include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
-    HeatSurface *surface;
+    int64_t cells, faces;
+} Capacity;
+
+/* One thread's search of a piece of the block. */
+typedef struct {
+    HeatSurface found; /* its lists, and boundaries of its own to evaluate */
+    Capacity capacity;
     const HeatSlants *slants;
-    HeatBox around; /* a part, with one layer of neighbours */
-    uint8_t *kinds; /* of that */
-    int64_t cell_capacity, face_capacity;
+    HeatBox around;       /* a part, with one layer of neighbours */
+    const uint8_t *kinds; /* of that */
+    HeatError error;
 } Scan;
 
-/* Makes room for one more cell with all its faces, and for the cell that ends the list. */
-static HeatStatus reserve(Scan *scan, HeatError *error)
+/* Makes room for so many more faces, each with a cell, and for the cell that ends the list. */
+static HeatStatus reserve(HeatSurface *surface, Capacity *capacity, int64_t more, HeatError *error)
 {
-    HeatSurface *surface = scan->surface;
-    return HEAT_RESERVE(surface->cells, scan->cell_capacity, surface->cell_count + 2, error) &&
-                   HEAT_RESERVE(surface->faces, scan->face_capacity,
-                                surface->face_count + HEAT_WALL_COUNT, error)
+    return HEAT_RESERVE(surface->cells, capacity->cells, surface->cell_count + more + 1, error) &&
+                   HEAT_RESERVE(surface->faces, capacity->faces, surface->face_count + more, error)
                ? HEAT_OK
                : HEAT_FAILED;
 }
@@ -35,7 +41,7 @@ static int kind_beside(const HeatCase *problem, HeatLayout layout, const uint8_t
 
 static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
 {
-    HeatSurface *surface = scan->surface;
+    HeatSurface *surface = &scan->found;
     const HeatCase *problem = surface->domain->problem;
     const HeatLayout layout = heat_layout_dense(scan->around);
     const uint8_t *kind = &scan->kinds[heat_layout_at(layout, cell[0], cell[1], cell[2])];
@@ -54,7 +60,7 @@ static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
         face.area *= heat_slant_of(scan->slants, cell, side);
         face.axis = (uint8_t)surface->domain->solved_axis[side / 2];
         HEAT_TRY(heat_boundary_check(problem, face, surface->laws[boundary], cell, error));
-        HEAT_TRY(reserve(scan, error));
+        HEAT_TRY(reserve(surface, &scan->capacity, 1, error));
         surface->faces[surface->face_count++] = face;
         if (!(heat_case_boundary(problem, boundary)->flux.uses & HEAT_USES_T)) {
             surface->signs |= heat_load_sign(face.supply + surface->laws[boundary].supply);
@@ -67,14 +73,22 @@ static HeatStatus scan_cell(Scan *scan, const int64_t cell[3], HeatError *error)
     return HEAT_OK;
 }
 
-static HeatStatus scan_part(Scan *scan, HeatBox part, HeatError *error)
+/* With no surroundings there is nothing to find away from the open walls. */
+static HeatBox cells_without_surface(const HeatCase *problem)
 {
-    const HeatCase *problem = scan->surface->domain->problem;
+    HeatBox plain = heat_domain_unknowns(&problem->grid);
+    for (int wall = 0; wall < 2 * problem->grid.dims; wall += 2) {
+        plain.lo[wall / 2] += heat_boundary_is_open(&problem->walls[wall]);
+        plain.hi[wall / 2] -= heat_boundary_is_open(&problem->walls[wall + 1]);
+    }
+    return problem->surrounding_count ? heat_box_of_size(0, 0, 0) : plain;
+}
+
+static HeatStatus scan_piece(Scan *scan, HeatBox part, HeatError *error)
+{
+    const HeatCase *problem = scan->found.domain->problem;
     const HeatGrid *grid = &problem->grid;
-    /* With no surroundings there is nothing to find away from the walls. */
-    const HeatBox plain = problem->surrounding_count
-                              ? heat_box_of_size(0, 0, 0)
-                              : heat_box_grow(heat_domain_unknowns(grid), grid->dims, -1);
+    const HeatBox plain = cells_without_surface(problem);
     bool may_skip = problem->surrounding_count > 0;
     for (int wall = 0; wall < 2 * grid->dims;
          wall++) { /* such a wall may have no ghosts to show it */
@@ -93,23 +107,71 @@ static HeatStatus scan_part(Scan *scan, HeatBox part, HeatError *error)
     return HEAT_OK;
 }
 
+/* Moves what a thread has found to the end of the surface's lists. */
+static void collect(Scan *scan, HeatSurface *surface, Capacity *capacity, HeatError *error)
+{
+    HeatSurface *found = &scan->found;
+    if (error->status == HEAT_OK) {
+        *error = scan->error;
+    }
+    if (error->status == HEAT_OK && found->face_count > 0 &&
+        reserve(surface, capacity, found->face_count, error) == HEAT_OK) {
+        for (int64_t n = 0; n < found->cell_count; n++) {
+            surface->cells[surface->cell_count++] = (HeatSurfaceCell){
+                found->cells[n].at, surface->face_count + found->cells[n].first_face};
+        }
+        memcpy(surface->faces + surface->face_count, found->faces,
+               (size_t)found->face_count * sizeof *found->faces);
+        surface->face_count += found->face_count;
+        surface->signs |= found->signs;
+    }
+    found->cell_count = found->face_count = 0;
+}
+
 static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds,
                              const HeatSlants *slants, HeatError *error)
 {
     HeatDomain *domain = surface->domain;
     const int dims = domain->block.dims;
+    const int threads = heat_stream_threads(domain->solved, domain->device->threads);
+    const HeatBox plain = cells_without_surface(domain->problem);
     const HeatBox largest = heat_stream_part(domain->solved, HEAT_STREAM_CELLS, 0);
-    Scan scan = {.surface = surface, .slants = slants};
-    scan.kinds = heat_allocate((size_t)heat_box_count(heat_box_grow(largest, dims, 1)), 1, error);
-    reserve(&scan, error);
+    uint8_t *near =
+        heat_allocate((size_t)heat_box_count(heat_box_grow(largest, dims, 1)), 1, error);
+    Scan *scans = heat_allocate((size_t)threads, sizeof *scans, error);
+    for (int n = 0; scans && n < threads; n++) {
+        scans[n] = (Scan){{.domain = domain, .laws = surface->laws, .time = surface->time},
+                          .slants = slants,
+                          .kinds = near};
+        heat_boundaries_create(domain->problem, &scans[n].found.boundaries, error);
+    }
+    Capacity capacity = {0};
+    reserve(surface, &capacity, 1, error);
     HEAT_FOR_PARTS (domain->solved, part) {
-        if (error->status == HEAT_OK) {
-            scan.around = heat_box_intersect(heat_box_grow(part, dims, 1), domain->block.stored);
-            heat_block_read(domain->device, &domain->block, kinds.span, 1, scan.around, scan.kinds);
-            scan_part(&scan, part, error);
+        if (!scans || error->status != HEAT_OK ||
+            heat_box_count(heat_box_intersect(part, plain)) == heat_box_count(part)) {
+            continue;
+        }
+        const HeatBox around =
+            heat_box_intersect(heat_box_grow(part, dims, 1), domain->block.stored);
+        heat_block_read(domain->device, &domain->block, kinds.span, 1, around, near);
+        const int64_t pieces = heat_stream_part_count(part, HEAT_THREAD_CELLS);
+#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
+        for (int64_t n = 0; n < pieces; n++) {
+            Scan *scan = &scans[omp_get_thread_num()];
+            scan->around = around;
+            scan_piece(scan, heat_stream_part(part, HEAT_THREAD_CELLS, n), &scan->error);
+#pragma omp ordered
+            collect(scan, surface, &capacity, error);
         }
     }
-    free(scan.kinds);
+    for (int n = 0; scans && n < threads; n++) {
+        heat_boundaries_destroy(&scans[n].found.boundaries);
+        free(scans[n].found.cells);
+        free(scans[n].found.faces);
+    }
+    free(scans);
+    free(near);
     return error->status;
 }
 

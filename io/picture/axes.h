@@ -2,6 +2,7 @@
 #ifndef HEAT_AXES_H
 #define HEAT_AXES_H
 
+#include "base/case.h"
 #include "io/picture/font.h"
 #include "io/picture/scale.h"
 
@@ -17,6 +18,12 @@ enum {
 #define HEAT_NAME_FONT ((HeatFont){.height = 16, .weight = 2, .ink = {{40, 42, 52}}})
 #define HEAT_NOTE_FONT ((HeatFont){.height = 15, .weight = 1.8, .ink = {{92, 96, 108}}})
 #define HEAT_RULE_COLOUR ((HeatColour){{120, 124, 134}})
+
+/* A case that does not say so may still mean degrees Celsius, so kelvin goes unnamed. */
+static inline const char *heat_axes_name_temperature(const HeatCase *problem)
+{
+    return problem->absolute_zero != 0 ? "Temperature (°C)" : "Temperature";
+}
 
 /* As many as there is room for, side by side. */
 HeatTicks heat_axes_ticks_across(HeatValueRange range, int width);

@@ -19,8 +19,6 @@ enum {
     MOST_NAMED = 8 /* curves of a panel; further ones are grey */
 };
 
-static const char *const quantities[QUANTITIES] = {"Temperature", "Heat flow in (W)", "Extent (m)"};
-
 /* After Okabe and Ito, whose colours the colour-blind can tell apart. */
 static const HeatColour inks[MOST_NAMED + 1] = {
     {{213, 94, 0}},   {{0, 114, 178}}, {{0, 158, 115}},  {{204, 121, 167}}, {{230, 159, 0}},
@@ -122,6 +120,13 @@ static void draw_legend(Chart *chart, const Panel *panel)
 
 static HeatStatus draw_page(Chart *chart, const HeatCase *problem, HeatError *error)
 {
+    const HeatUnit one = {"", 1};
+    const double widest = chart->panels[2].range.hi;
+    const HeatUnit length = widest > 0 ? heat_unit_for(widest) : one;
+    char extent[32];
+    snprintf(extent, sizeof extent, "Extent (%sm)", length.prefix);
+    const char *quantities[QUANTITIES] = {heat_axes_name_temperature(problem), "Heat flow in (W)",
+                                          extent};
     HeatTicks ticks[QUANTITIES];
     int left = 0;
     int top = HEAT_HEADING - HEAT_GAP;
@@ -129,7 +134,8 @@ static HeatStatus draw_page(Chart *chart, const HeatCase *problem, HeatError *er
         Panel *panel = &chart->panels[n];
         const double headroom = panel->range.hi / 20 - panel->range.lo / 20;
         panel->range = heat_range_between(panel->range.lo, panel->range.hi + headroom);
-        ticks[n] = heat_ticks_choose(panel->range, PANEL_HEIGHT / HEAT_TICKS_APART + 1);
+        ticks[n] = heat_ticks_choose(heat_range_in(panel->range, n == 2 ? length : one),
+                                     PANEL_HEIGHT / HEAT_TICKS_APART + 1);
         left = (int)heat_most(left, HEAT_MARGIN + heat_axes_side_room(&ticks[n]));
         panel->frame = (HeatRectangle){0, top, PANEL_WIDTH, PANEL_HEIGHT};
         top += panel->curve_count > 0 ? PANEL_HEIGHT + HEAT_FOOT : 0;
@@ -138,7 +144,12 @@ static HeatStatus draw_page(Chart *chart, const HeatCase *problem, HeatError *er
                                 top, error));
     heat_axes_draw_heading(&chart->canvas, *problem->title ? problem->title : "History", "");
     chart->times = heat_range_between(chart->times.lo, chart->times.hi);
-    const HeatTicks times = heat_axes_ticks_across(chart->times, PANEL_WIDTH);
+    const bool is_brief = !chart->is_logarithmic && chart->times.hi < 0.1;
+    const HeatUnit second = is_brief ? heat_unit_for(chart->times.hi) : one;
+    char time[32];
+    snprintf(time, sizeof time, "Time (%ss)", second.prefix);
+    const HeatTicks times =
+        heat_axes_ticks_across(heat_range_in(chart->times, second), PANEL_WIDTH);
     for (int n = 0; n < QUANTITIES; n++) {
         Panel *panel = &chart->panels[n];
         if (panel->curve_count > 0) {
@@ -148,7 +159,7 @@ static HeatStatus draw_page(Chart *chart, const HeatCase *problem, HeatError *er
             heat_axes_draw_foot(&chart->canvas, panel->frame, &times,
                                 heat_case_is_steady(problem) ? "Step of the solve"
                                 : chart->is_logarithmic      ? "log10 of the time (s)"
-                                                             : "Time (s)");
+                                                             : time);
             draw_legend(chart, panel);
         }
     }

@@ -33,7 +33,36 @@ static void add_planes(const HeatGrid *grid, const int64_t through[3], HeatFigur
     }
 }
 
-/* Slices through an edge of the grid show little but its walls, so the mid-planes join them. */
+static double length_of(const HeatGrid *grid, const HeatSlice *slice, int n)
+{
+    const HeatValueRange extent = heat_slice_extent(grid, slice, n);
+    return extent.hi - extent.lo;
+}
+
+/* A small body in a far field, such as a buried cable, would be a dot. The fine cells tell where it
+ * is. */
+static void add_close_up(const HeatGrid *grid, HeatFigure *figure)
+{
+    HeatSlice slice = figure->slices[0];
+    for (int axis = 0; axis < 2; axis++) {
+        const double fine = heat_grid_widths(grid, axis).most / 8;
+        int64_t *lo = &slice.cells.lo[axis];
+        int64_t *hi = &slice.cells.hi[axis];
+        while (grid->faces[axis] && *lo < *hi && heat_grid_width(grid, axis, *lo) > fine) {
+            ++*lo;
+        }
+        while (grid->faces[axis] && *lo < *hi && heat_grid_width(grid, axis, *hi - 1) > fine) {
+            --*hi;
+        }
+        if (*lo == *hi || length_of(grid, &slice, axis) > heat_grid_length(grid, axis) / 4) {
+            return;
+        }
+    }
+    figure->slices[figure->count++] = slice;
+}
+
+/* Slices through an edge of the grid show little but its walls, so the mid-planes join them. But
+ * half of a beam's track lies along an edge on purpose, and its mid-planes are cold. */
 void heat_figure_choose_planes(const HeatPicture *picture, HeatFigure *figure)
 {
     const HeatGrid *grid = &picture->problem->grid;
@@ -49,15 +78,15 @@ void heat_figure_choose_planes(const HeatPicture *picture, HeatFigure *figure)
         walls += grid->count[axis] > 2 && hottest[axis] % (grid->count[axis] - 1) == 0;
     }
     add_planes(grid, hottest, figure);
-    if (grid->dims == 3 && picture->hottest && walls > 1) {
-        add_planes(grid, middle, figure);
+    bool has_beam = false;
+    for (int n = 0; n < picture->problem->source_count; n++) {
+        has_beam |= picture->problem->sources[n].beam != NULL;
     }
-}
-
-static double length_of(const HeatGrid *grid, const HeatSlice *slice, int n)
-{
-    const HeatValueRange extent = heat_slice_extent(grid, slice, n);
-    return extent.hi - extent.lo;
+    if (grid->dims == 3 && picture->hottest && walls > 1 && !has_beam) {
+        add_planes(grid, middle, figure);
+    } else if (grid->dims == 2) {
+        add_close_up(grid, figure);
+    }
 }
 
 /* As large as its room allows, in its true proportions unless a side would be too short. */
@@ -76,12 +105,27 @@ static void fit_panel(const HeatGrid *grid, HeatFigure *figure, int panel, int w
     }
 }
 
-static bool is_low(const HeatGrid *grid, const HeatSlice *slice)
+static bool is_low(const HeatGrid *grid, const HeatSlice *slice, double ratio)
 {
-    return length_of(grid, slice, 0) > 1.5 * length_of(grid, slice, 1);
+    return length_of(grid, slice, 0) > ratio * length_of(grid, slice, 1);
 }
 
-/* A flat body has its plan on the left, and its two sections one above the other. */
+/* A long body has its two long sections one above the other, and its cross section on the right. A
+ * flat one has its plan on the left, and its two sections one above the other. */
+static void lay_out_three(const HeatGrid *grid, HeatFigure *figure, int first)
+{
+    const HeatSlice *slices = &figure->slices[first];
+    const bool is_long = is_low(grid, &slices[0], 3) && is_low(grid, &slices[1], 3);
+    const bool is_flat = !is_long && is_low(grid, &slices[1], 1.5) && is_low(grid, &slices[2], 1.5);
+    figure->is_stacked[first + 1] = is_long;
+    figure->is_stacked[first + 2] = is_flat;
+    for (int n = 0; n < 3; n++) {
+        const int side =
+            is_long ? PLOT_WIDTH / 4 * (n < 2 ? 3 : 1) : PLOT_WIDTH / (is_flat ? 2 : 3);
+        fit_panel(grid, figure, first + n, side, is_flat && n > 0 ? STRETCHED : side);
+    }
+}
+
 void heat_figure_lay_out(const HeatGrid *grid, HeatFigure *figure)
 {
     if (grid->dims == 1) {
@@ -89,30 +133,22 @@ void heat_figure_lay_out(const HeatGrid *grid, HeatFigure *figure)
         figure->slices[0].pixels[1] = CURVE_HEIGHT;
         figure->stretch[0] = 1;
     } else if (grid->dims == 2) {
-        fit_panel(grid, figure, 0, PLOT_WIDTH, PLOT_HEIGHT);
+        for (int n = 0; n < figure->count; n++) {
+            fit_panel(grid, figure, n, PLOT_WIDTH / figure->count, PLOT_HEIGHT);
+        }
     }
     for (int first = 0; first + 2 < figure->count; first += 3) {
-        const bool is_flat = figure->is_stacked[first + 2] =
-            is_low(grid, &figure->slices[first + 1]) && is_low(grid, &figure->slices[first + 2]);
-        for (int n = 0; n < 3; n++) {
-            const int side = PLOT_WIDTH / (is_flat ? 2 : 3);
-            fit_panel(grid, figure, first + n, side, is_flat && n > 0 ? STRETCHED : side);
-        }
+        lay_out_three(grid, figure, first);
     }
 }
 
 /* ---- Where it goes ---- */
 
 typedef struct {
-    const char *name;
-    double metres;
-} Unit;
-
-typedef struct {
     const HeatPicture *picture;
     const HeatFigure *figure;
     const HeatGrid *grid;
-    Unit unit;
+    HeatUnit unit;
     struct {
         HeatRectangle frame;
         HeatTicks across, up;
@@ -120,27 +156,21 @@ typedef struct {
     HeatRectangle bar;
     int bottom;
     HeatTicks isotherms;
-    bool has_outlines;
+    bool has_outlines, has_liquidus;
 } Page;
 
-static Unit unit_of(const HeatGrid *grid)
+static HeatUnit unit_of(const HeatGrid *grid)
 {
-    static const Unit units[] = {{"km", 1e3}, {"m", 1}, {"mm", 1e-3}, {"µm", 1e-6}, {"nm", 1e-9}};
     double longest = 0;
     for (int axis = 0; axis < grid->dims; axis++) {
         longest = fmax(longest, heat_grid_length(grid, axis));
     }
-    int n = longest < 1e4;
-    while (n + 1 < HEAT_LENGTH(units) && longest < 0.9 * units[n].metres) {
-        n++;
-    }
-    return units[n];
+    return heat_unit_for(longest);
 }
 
 static HeatValueRange extent_in_units(const Page *page, const HeatSlice *slice, int n)
 {
-    const HeatValueRange extent = heat_slice_extent(page->grid, slice, n);
-    return (HeatValueRange){extent.lo / page->unit.metres, extent.hi / page->unit.metres};
+    return heat_range_in(heat_slice_extent(page->grid, slice, n), page->unit);
 }
 
 /* Three panels make a row, and hang from one line. */
@@ -192,14 +222,8 @@ static Name name_axis(const Page *page, int axis)
 {
     const char *role = !heat_grid_is_round(page->grid) ? "" : axis == 0 ? "Radius " : "Axis ";
     Name name;
-    snprintf(name.chars, sizeof name.chars, "%s%c (%s)", role, 'x' + axis, page->unit.name);
+    snprintf(name.chars, sizeof name.chars, "%s%c (%sm)", role, 'x' + axis, page->unit.prefix);
     return name;
-}
-
-/* A case that does not say so may still mean degrees Celsius, so kelvin goes unnamed. */
-static const char *name_temperature(const HeatCase *problem)
-{
-    return problem->absolute_zero != 0 ? "Temperature (°C)" : "Temperature";
 }
 
 static void draw_frame(HeatCanvas *canvas, HeatRectangle frame)
@@ -246,6 +270,7 @@ static void draw_map(HeatCanvas *canvas, Page *page, int panel)
     const HeatRectangle frame = page->panels[panel].frame;
     draw_frame(canvas, frame);
     page->has_outlines |= heat_plot_map(canvas, frame, page->grid, slice, &page->isotherms);
+    page->has_liquidus |= heat_plot_liquidus(canvas, frame, page->picture, slice);
     heat_axes_draw_side(canvas, frame, -1, &page->panels[panel].up,
                         name_axis(page, slice->axis[1]).chars);
     if (page->grid->dims < 3) {
@@ -255,8 +280,8 @@ static void draw_map(HeatCanvas *canvas, Page *page, int panel)
     const double at = heat_grid_coordinate(page->grid, normal, (double)slice->cells.lo[normal]);
     const bool is_zero = fabs(at) < 1e-12 * heat_grid_length(page->grid, normal);
     HeatText name = {0};
-    heat_text_add(&name, "%c = %.4g %s", 'x' + normal, is_zero ? 0 : at / page->unit.metres,
-                  page->unit.name);
+    heat_text_add(&name, "%c = %.4g %sm", 'x' + normal, is_zero ? 0 : at / page->unit.size,
+                  page->unit.prefix);
     write_stretch(&name, page, panel);
     heat_font_draw(canvas, HEAT_NAME_FONT,
                    (HeatPoint){frame.left + frame.width / 2.0, frame.top - HEAT_GAP}, 0.5,
@@ -294,9 +319,11 @@ static void write_caption(HeatText *text, const Page *page)
     } else {
         heat_text_add(text, "  ·  from %.5g to %.5g", picture->min, picture->max);
     }
-    if (grid->dims == 2 && page->figure->stretch[0] != 1) {
-        heat_text_add(text, "  ·  not to scale");
-        write_stretch(text, page, 0);
+    for (int n = 0; grid->dims == 2 && n < page->figure->count; n++) {
+        if (page->figure->stretch[n] != 1) {
+            heat_text_add(text, "  ·  %snot to scale", n ? "close-up " : "");
+            write_stretch(text, page, n);
+        }
     }
 }
 
@@ -313,7 +340,9 @@ static void write_key(HeatText *text, const Page *page)
         }
         heat_text_add(text, "%s", is_stretched ? "A stretched one is not to scale. " : "");
     }
-    heat_text_add(text, "%s", page->has_outlines ? "Green lines part materials." : "");
+    heat_text_add(text, "%s%s%s", page->figure->count == 2 ? "On the right, a close-up. " : "",
+                  page->has_outlines ? "Green lines part materials. " : "",
+                  page->has_liquidus ? "Blue lines are the liquidus." : "");
 }
 
 static void draw_words(HeatCanvas *canvas, const Page *page)
@@ -335,7 +364,7 @@ HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigure *figure
 {
     const HeatGrid *grid = &picture->problem->grid;
     const HeatValueRange temperatures = heat_range_between(picture->min, picture->max);
-    const char *quantity = name_temperature(picture->problem);
+    const char *quantity = heat_axes_name_temperature(picture->problem);
     Page page = {picture, figure, grid, unit_of(grid),
                  .isotherms = heat_ticks_choose(temperatures, HEAT_MAX_TICKS)};
     place_panels(&page, temperatures);
@@ -344,7 +373,8 @@ HeatStatus heat_figure_draw(const HeatPicture *picture, const HeatFigure *figure
         page.bar.left +
         (grid->dims > 1 ? BAR_WIDTH + heat_axes_side_room(&marks) + HEAT_MARGIN : HEAT_GAP);
     const bool has_key =
-        grid->dims == 3 || (grid->dims == 2 && picture->problem->material_count > 1);
+        figure->count > 1 || (grid->dims == 2 && (picture->problem->material_count > 1 ||
+                                                  heat_case_melts(picture->problem)));
     HEAT_TRY(heat_canvas_create(canvas, (int)heat_most(width, LEAST_WIDTH),
                                 page.bottom + (has_key ? HEAT_MARGIN : 0), error));
     for (int n = 0; n < figure->count; n++) {

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    int count; /* 1; or in 3D, 3 for each point that they pass through */
+    int count; /* 1, or 2 with a close-up; in 3D, 3 for each point that they pass through */
     HeatSlice slices[HEAT_MAX_PANELS];
     double stretch[HEAT_MAX_PANELS];  /* of up over across: 1, unless it is too slender to see */
     bool is_stacked[HEAT_MAX_PANELS]; /* it stands below the one before, and not beside it */

@@ -7,6 +7,7 @@ enum {
 };
 
 static const HeatColour outline_ink = {{0, 190, 180}};
+static const HeatColour liquidus_ink = {{0, 90, 255}};
 static const double MOST_OUTLINE = 0.08; /* of the pixels: more stay faint, to show the field */
 static const double FAINT = 0.3;
 
@@ -153,6 +154,35 @@ bool heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid
         outline(canvas, frame, slice, columns, rows, 1);
     }
     return share > 0;
+}
+
+bool heat_plot_liquidus(HeatCanvas *canvas, HeatRectangle frame, const HeatPicture *picture,
+                        const HeatSlice *slice)
+{
+    const HeatCase *problem = picture->problem;
+    const HeatValueRange range = heat_range_between(picture->min, picture->max);
+    Seat columns[HEAT_MAX_SLICE_PIXELS] = {0};
+    Seat rows[HEAT_MAX_SLICE_PIXELS] = {0};
+    seat_pixels(&problem->grid, slice, 0, columns);
+    seat_pixels(&problem->grid, slice, 1, rows);
+    bool is_drawn = false;
+    for (int y = 0; y < frame.height && heat_case_melts(problem); y++) {
+        HeatColour *pixels = row_of(canvas, frame, y);
+        for (int x = 0; x < frame.width; x++) {
+            const int kind = slice->kinds[rows[y].own * slice->count[0] + columns[x].own];
+            if (kind >= problem->material_count || !problem->materials[kind].melts) {
+                continue;
+            }
+            const Shade shade = shade_at(slice, columns[x], rows[y]);
+            const double level = heat_range_share(range, problem->materials[kind].liquidus);
+            const double cover = 1.6 - fabs(shade.value - level) / shade.slope;
+            if (shade.slope >= 1e-5 && cover > 0) {
+                pixels[x] = heat_colour_mix(pixels[x], liquidus_ink, heat_share_within(cover));
+                is_drawn = true;
+            }
+        }
+    }
+    return is_drawn;
 }
 
 void heat_plot_bar(HeatCanvas *canvas, HeatRectangle frame, const HeatTicks *isotherms)

@@ -9,6 +9,10 @@
 bool heat_plot_map(HeatCanvas *canvas, HeatRectangle frame, const HeatGrid *grid,
                    const HeatSlice *slice, const HeatTicks *isotherms);
 
+/* Over a map, each material's own. Returns whether there was any. */
+bool heat_plot_liquidus(HeatCanvas *canvas, HeatRectangle frame, const HeatPicture *picture,
+                        const HeatSlice *slice);
+
 void heat_plot_bar(HeatCanvas *canvas, HeatRectangle frame, const HeatTicks *isotherms);
 
 /* The range of temperatures spans `frame` from bottom to top. */

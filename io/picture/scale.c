@@ -4,6 +4,16 @@
 #include <math.h>
 #include <stdio.h>
 
+HeatUnit heat_unit_for(double largest)
+{
+    static const HeatUnit units[] = {{"k", 1e3}, {"", 1}, {"m", 1e-3}, {"µ", 1e-6}, {"n", 1e-9}};
+    int n = largest < 1e4;
+    while (n + 1 < HEAT_LENGTH(units) && largest < 0.9 * units[n].size) {
+        n++;
+    }
+    return units[n];
+}
+
 HeatValueRange heat_range_between(double lo, double hi)
 {
     if (!isfinite(lo) || !isfinite(hi)) {

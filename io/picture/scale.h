@@ -20,6 +20,14 @@ typedef struct {
     char label[HEAT_MAX_TICKS][32];
 } HeatTicks;
 
+typedef struct {
+    const char *prefix;
+    double size;
+} HeatUnit;
+
+/* The SI prefix in which values up to `largest` read best. */
+HeatUnit heat_unit_for(double largest);
+
 /* From `lo` to `hi`, widened if they are too close to tell apart, or 0 to 1 if not finite. */
 HeatValueRange heat_range_between(double lo, double hi);
 
@@ -27,6 +35,11 @@ HeatValueRange heat_range_between(double lo, double hi);
 static inline double heat_range_share(HeatValueRange range, double value)
 {
     return (value / 2 - range.lo / 2) / (range.hi / 2 - range.lo / 2);
+}
+
+static inline HeatValueRange heat_range_in(HeatValueRange range, HeatUnit unit)
+{
+    return (HeatValueRange){range.lo / unit.size, range.hi / unit.size};
 }
 
 /* Multiples of 1, 2 or 5 times a power of ten, which cut the range into at most `parts`. */

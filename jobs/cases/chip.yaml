@@ -19,3 +19,6 @@ initial: 35
 sources:
   - {floorplan: chip.flp, trace: chip.ptrace, interval: 0.02, z: [0, 1e-4]}
 solve: {time_step: 0.005, end_time: 0.1}
+monitors:
+  junction: {max: silicon}
+  lid: {mean: copper}

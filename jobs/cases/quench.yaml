@@ -13,3 +13,5 @@ solve: {time_step: 0.1, end_time: 80}
 probes:
   core: [0]
   surface: [radius]
+monitors:
+  heat: {heat_flow: x_max}

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 OUTLINE = (0, 190, 180)
+LIQUIDUS = (0, 90, 255)
 
 
 def pixels(run):
@@ -35,3 +36,26 @@ def test_a_graded_grid_is_drawn_to_scale_with_its_materials_outlined(heat):
     rows, columns = np.nonzero((pixels(heat(case)) == OUTLINE).all(axis=2))
     assert np.ptp(columns) / np.ptp(rows) == pytest.approx(1.2 / 0.4, rel=0.01)
     assert len(rows) == pytest.approx(2 * (np.ptp(columns) + np.ptp(rows)), rel=0.01)
+
+
+def test_the_liquidus_is_drawn_where_it_lies(heat):
+    melting = {"solidus": 0.5, "liquidus": 0.75, "latent_heat": 1}
+    case = {
+        "grid": {"cells": [80, 40], "size": [2, 1]},
+        "materials": {"wax": {"conductivity": 1, "melting": melting}},
+        "initial": "1 - hypot((x - 1)/2, y - 0.5)",
+        "solve": {"method": "explicit", "steps": 0},
+    }
+    rows, columns = np.nonzero((pixels(heat(case)) == LIQUIDUS).all(axis=2))
+    assert [np.ptp(columns), np.ptp(rows)] == pytest.approx([600, 300], abs=3)  # 600 a metre
+
+
+def test_a_small_body_in_a_far_field_gets_a_close_up(heat):
+    case = {
+        "grid": {"size": [100, 100], "fit": {"fine": 0.01, "coarse": 2}},
+        "materials": {"soil": {"conductivity": 1}, "duct": {"conductivity": 2}},
+        "regions": [{"material": "duct", "box": [[50, 51], [50, 51]]}],
+        "walls": {"x_min": {"temperature": 1}, "x_max": {"temperature": 0}},
+    }
+    rows, _ = np.nonzero((pixels(heat(case)) == OUTLINE).all(axis=2))
+    assert np.ptp(rows) > 100  # it is 6 pixels high in the whole map

@@ -145,8 +145,8 @@ def quench_by_nodes(times, count=120):
 
 @pytest.mark.slow
 def test_the_quenched_bar_agrees_with_finite_differences(heat):
-    run = heat(CASES / "quench.yaml")
-    history = np.genfromtxt(run.directory / "history.csv", delimiter=",", names=True)[49::50]
+    run = heat(CASES / "quench.yaml", "--set", "output.history_interval=5")
+    history = np.genfromtxt(run.directory / "history.csv", delimiter=",", names=True)[1:]
     assert history["core"] == pytest.approx(quench_by_nodes(history["time"])[0], abs=1)
     early, late = (quench_by_nodes(history["time"] + shift)[1] for shift in (-0.1, 0.1))
     assert np.all((late < history["surface"]) & (history["surface"] < early))

@@ -71,9 +71,13 @@ static HeatStatus read_kinds(void *context, HeatBox part, void *values, HeatErro
 
 static Field field_of(int64_t nx, int64_t ny, int64_t nz)
 {
+    static HeatMaterial materials[] = {{.melts = true, .liquidus = 0.5}, {.melts = false}};
     const HeatGrid grid = {
         .dims = 1 + (ny > 1) + (nz > 1), .count = {nx, ny, nz}, .spacing = {1, 1, 1}};
-    return (Field){.problem = {.title = "Wärme \xff\xe2", .grid = grid, .material_count = 2},
+    return (Field){.problem = {.title = "Wärme \xff\xe2",
+                               .grid = grid,
+                               .material_count = 2,
+                               .materials = materials},
                    .box = heat_grid_box(&grid),
                    .value = rough};
 }

@@ -279,8 +279,8 @@ static HeatStatus read_points(Rows rows, const Header *header, const double rang
         HEAT_TRY(read_number(&rows, header->column, &marks, value, error));
         if (table->count++ > 0 && at[0] <= at[-1]) {
             return heat_lines_refuse(&rows.lines, error,
-                                     "the first column must rise, but %.12g follows %.12g", at[0],
-                                     at[-1]);
+                                     "the first column must rise, but %.12g follows %.12g%s", at[0],
+                                     at[-1], at[0] < at[-1] ? ": sort the rows by it" : "");
         }
         if (*value < range[0] || *value > range[1]) {
             return heat_lines_refuse(&rows.lines, error, "the value %.12g is too %s for this key",

@@ -57,7 +57,9 @@ static HeatStatus read_spacings(Fit *fit)
             return heat_build_refuse(builder, given, "is only for a grid with grid.fit");
         }
         if (given && heat_yaml_find(region, "where")) {
-            return heat_build_refuse(builder, given, "holds within a 'box'; a 'where' has none");
+            return heat_build_refuse(builder, given,
+                                     "holds within a 'box'; a 'where' has none. Before it, put a "
+                                     "region with a box around the shape, and this spacing");
         }
         double *spacing = fit->spacings[n++];
         spacing[0] = spacing[1] = spacing[2] = INFINITY;

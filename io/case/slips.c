@@ -196,6 +196,25 @@ static void review_kelvin(Review *review, const HeatYamlNode *root)
     }
 }
 
+/* A table in time starts with the run, and ends about when it does. */
+static void review_curves(const Review *review, const HeatYamlNode *section)
+{
+    HEAT_FOR_CHILDREN(section, boundary)
+    {
+        for (int n = 0; n < 2; n++) {
+            const HeatYamlNode *node = heat_yaml_find(boundary, n ? "radiation" : "convection");
+            const HeatTable *table = node ? node->number.table : NULL;
+            if (table && !heat_yaml_find(node, "of") && table->period == 0 &&
+                (table->at[0] > 0 || table->at[table->count - 1] > 2 * review->end_time)) {
+                warn(review, node,
+                     "its table is read as a function of time, from %.6g to %.6g s. If those are "
+                     "temperatures, add of: T; if they are times, of: t",
+                     table->at[0], table->at[table->count - 1]);
+            }
+        }
+    }
+}
+
 void heat_case_review(const HeatCase *problem, const HeatYamlNode *root, double end_time,
                       const HeatListener *listener)
 {
@@ -215,5 +234,7 @@ void heat_case_review(const HeatCase *problem, const HeatYamlNode *root, double 
             review_capacity(&review, node);
         }
     }
+    review_curves(&review, heat_yaml_find(root, "walls"));
+    review_curves(&review, heat_yaml_find(root, "surroundings"));
     review_kelvin(&review, root);
 }

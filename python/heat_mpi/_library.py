@@ -1,6 +1,7 @@
 """heat.h and bridge.c, as ctypes sees them."""
 
 import ctypes
+import re
 import threading
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
@@ -70,6 +71,11 @@ for _name, (_result, *_arguments) in _PROTOTYPES.items():
 lock = threading.RLock()
 
 
+def as_text(message: bytes) -> str:
+    """A dict has no lines, so those of the text that it became are left out."""
+    return re.sub(r"^case text:\d+: ", "", message.decode(errors="replace"))
+
+
 def call(function: Any, *arguments: Any) -> None:
     """Calls a function whose last argument is a HeatError, and raises that."""
     error = Error()
@@ -77,4 +83,4 @@ def call(function: Any, *arguments: Any) -> None:
         status = function(*arguments, ctypes.byref(error))
     if status:
         kind = CaseError if status == BAD_INPUT else SolverError
-        raise kind(error.message.decode(errors="replace"))
+        raise kind(as_text(error.message))

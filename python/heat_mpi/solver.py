@@ -31,7 +31,7 @@ class _Listener:
 
         def hear(_: int, kind: int, text: bytes) -> None:
             if kind == _library.WARNING:
-                notes.append(text.decode(errors="replace"))
+                notes.append(_library.as_text(text))
             elif verbose:
                 print(text.decode(errors="replace"), flush=True)
 

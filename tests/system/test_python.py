@@ -78,7 +78,7 @@ def test_labels_of_any_integer_type_stand_in_for_the_image(python):
 def test_bad_input_raises_and_the_interpreter_goes_on(python):
     python("""
         for words, arguments in [
-            ("cels", ({"grid": {"cels": [4]}},)),
+            ("^grid.cels: ", ({"grid": {"cels": [4]}},)),
             ("absent.yaml", ("absent.yaml",)),
             ("path or a dict", (7,)),
             ("the case", ({"grid": object()},)),

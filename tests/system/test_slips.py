@@ -4,6 +4,7 @@ import pytest
 from refusal import assert_refused
 
 STEEL = {"conductivity": 50, "density": 7800, "specific_heat": 470}
+BOILING = {"table": [[100, 500], [400, 9000], [900, 300]]}
 
 
 def slab(steel=STEEL, ambient=300, **more):
@@ -28,8 +29,12 @@ def slab(steel=STEEL, ambient=300, **more):
         (slab(ambient=900, initial=20), "initial: '20' looks like degrees Celsius"),
         (slab(ambient=0, initial=150), "initial: '150' looks like degrees Celsius"),
         (slab(ambient="300 - 10*t*x/0.1"), "walls.all.ambient: is negative at t = 30."),
+        (
+            slab(walls={"all": {"convection": BOILING, "ambient": 300}}),
+            "walls.all.convection: its table is read as a function of time, from 100 to 900 s",
+        ),
     ],
-    ids=["capacity", "half", "initial", "room", "furnace", "cold", "later"],
+    ids=["capacity", "half", "initial", "room", "furnace", "cold", "later", "curve"],
 )
 def test_a_slip_gets_one_warning_that_names_its_key(heat, case, warning):
     [line] = [line for line in heat(case).stderr.splitlines() if "warning" in line]
@@ -43,8 +48,9 @@ def test_a_slip_gets_one_warning_that_names_its_key(heat, case, warning):
         slab({"conductivity": 50}, ambient=77, initial=None, solve=None),
         slab({"conductivity": 50, "density": 3.7e6}, ambient="300 - t"),
         slab(initial=None, regions=[{"material": "steel", "initial": 400}]),
+        slab(walls={"all": {"convection": BOILING | {"of": "t"}, "ambient": 300}}),
     ],
-    ids=["space", "steady", "product", "region"],
+    ids=["space", "steady", "product", "region", "fan"],
 )
 def test_a_sound_case_gets_none(heat, case):
     assert "warning" not in heat(case).stderr

@@ -84,11 +84,17 @@ void heat_device_free(HeatDevice *device, HeatSpan *span)
     *span = (HeatSpan){0};
 }
 
+void heat_device_free_all(HeatDevice *device, HeatSpan *const *spans)
+{
+    for (; *spans; spans++) {
+        heat_device_free(device, *spans);
+    }
+}
+
 HeatSpan heat_device_duplicate(HeatDevice *device, const void *from, int64_t bytes)
 {
     const HeatSpan span = heat_device_allocate(device, bytes);
-    heat_device_upload(device, HEAT_QUEUE_MAIN, span, from, bytes);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_write(device, span, from, bytes);
     return span;
 }
 
@@ -140,6 +146,18 @@ void heat_device_download(HeatDevice *device, HeatQueue queue, void *to, HeatSpa
     if (is_sound(device) && bytes > 0) {
         device->backend->download(device, queue, to, from, bytes);
     }
+}
+
+HeatStatus heat_device_write(HeatDevice *device, HeatSpan to, const void *from, int64_t bytes)
+{
+    heat_device_upload(device, HEAT_QUEUE_MAIN, to, from, bytes);
+    return heat_device_wait(device, HEAT_QUEUE_MAIN);
+}
+
+HeatStatus heat_device_read(HeatDevice *device, void *to, HeatSpan from, int64_t bytes)
+{
+    heat_device_download(device, HEAT_QUEUE_MAIN, to, from, bytes);
+    return heat_device_wait(device, HEAT_QUEUE_MAIN);
 }
 
 HeatStatus heat_device_fetch(HeatDevice *device, void *to, HeatSpan from, int64_t bytes,

@@ -79,6 +79,10 @@ static inline int64_t heat_device_least_points(const HeatDevice *device)
 HeatSpan heat_device_allocate(HeatDevice *device, int64_t bytes);
 void heat_device_free(HeatDevice *device, HeatSpan *span);
 
+/* The same for any number of HeatSpan *. */
+#define HEAT_FREE_ALL(device, ...) heat_device_free_all(device, (HeatSpan *[]){__VA_ARGS__, NULL})
+void heat_device_free_all(HeatDevice *device, HeatSpan *const *spans);
+
 /* For memory that one can do without: it holds anything, and a NULL handle is no failure. */
 HeatSpan heat_device_try_allocate(HeatDevice *device, int64_t bytes);
 
@@ -103,6 +107,10 @@ void heat_device_upload(HeatDevice *device, HeatQueue queue, HeatSpan to, const 
                         int64_t bytes);
 void heat_device_download(HeatDevice *device, HeatQueue queue, void *to, HeatSpan from,
                           int64_t bytes);
+
+/* The same on the main queue, and heat_device_wait. */
+HeatStatus heat_device_write(HeatDevice *device, HeatSpan to, const void *from, int64_t bytes);
+HeatStatus heat_device_read(HeatDevice *device, void *to, HeatSpan from, int64_t bytes);
 
 /* Downloads at once, beside the queues. Unlike all else here, any thread may call it. */
 HeatStatus heat_device_fetch(HeatDevice *device, void *to, HeatSpan from, int64_t bytes,

@@ -60,11 +60,8 @@ void heat_events_create(HeatOperator *op, HEAT_ARRAY(double) field)
 void heat_events_destroy(HeatOperator *op)
 {
     HeatEvents *events = &op->events;
-    HeatSpan *owned[] = {&events->peak.span, &events->melted_at.span, &events->melts.span,
-                         &events->buffer.span, &events->counter.span};
-    for (int n = 0; n < HEAT_LENGTH(owned); n++) {
-        heat_device_free(op->domain->device, owned[n]);
-    }
+    HEAT_FREE_ALL(op->domain->device, &events->peak.span, &events->melted_at.span,
+                  &events->melts.span, &events->buffer.span, &events->counter.span);
     free(events->found);
     *events = (HeatEvents){0};
 }
@@ -78,8 +75,7 @@ static void drain(HeatEvents *events, HeatDevice *device, int64_t count)
                              events->buffer.span, count * (int64_t)sizeof(HeatEvent));
         events->found_count += count;
     }
-    heat_device_upload(device, HEAT_QUEUE_MAIN, events->counter.span, &none, sizeof none);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_write(device, events->counter.span, &none, sizeof none);
 }
 
 /* Makes sure that the buffer has room for `room` more events. */
@@ -89,8 +85,7 @@ static void make_room(HeatEvents *events, HeatDevice *device, int64_t room)
         return;
     }
     uint32_t count = 0;
-    heat_device_download(device, HEAT_QUEUE_MAIN, &count, events->counter.span, sizeof count);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_read(device, &count, events->counter.span, sizeof count);
     events->most_waiting = count;
     if (count + room > events->capacity || count > events->capacity / 2) {
         drain(events, device, count);

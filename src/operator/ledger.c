@@ -99,9 +99,7 @@ static void sum_faces(HeatOperator *op)
             heat_device_launch(device, launch);
         }
     }
-    heat_device_download(device, HEAT_QUEUE_MAIN, ledger->entries, ledger->by_boundary.span,
-                         count * item);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_read(device, ledger->entries, ledger->by_boundary.span, count * item);
 }
 
 void heat_ledger_settle(HeatOperator *op, int64_t steps, HeatState *state)

@@ -59,12 +59,9 @@ void heat_operator_destroy(HeatOperator *op)
         heat_surface_destroy(&op->surface);
         heat_ordinary_destroy(op);
         heat_passes_destroy(op);
-        heat_device_free(op->domain->device, &op->table.span);
-        heat_device_free(op->domain->device, &op->kinds.span);
-        heat_device_free(op->domain->device, &op->assembly.properties.span);
-        heat_device_free(op->domain->device, &op->assembly.factors.span);
-        heat_device_free(op->domain->device, &op->assembly.contacts.span);
-        heat_device_free(op->domain->device, &op->assembly.slants.span);
+        HEAT_FREE_ALL(op->domain->device, &op->table.span, &op->kinds.span,
+                      &op->assembly.properties.span, &op->assembly.factors.span,
+                      &op->assembly.contacts.span, &op->assembly.slants.span);
         heat_slants_destroy(&op->slants);
         heat_device_free(op->domain->device, &op->uniform.scales.span);
         heat_device_free(op->domain->device, &op->uniform.changes.span);

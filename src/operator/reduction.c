@@ -58,9 +58,8 @@ void heat_reduction_finish(HeatReduction *reduction)
     HeatDevice *device = reduction->domain->device;
     const int count = reduction->count;
     double values[HEAT_REDUCTION_TERMS] = {0};
-    heat_device_download(device, HEAT_QUEUE_MAIN, values, reduction->tallies.span,
-                         count * (int64_t)sizeof(double));
-    const bool has_failed = heat_device_wait(device, HEAT_QUEUE_MAIN) != HEAT_OK;
+    const bool has_failed = heat_device_read(device, values, reduction->tallies.span,
+                                             count * (int64_t)sizeof(double)) != HEAT_OK;
     for (int n = 0; n < count; n++) {
         if (!reduction->terms[n].is_on_device) {
             values[n] = *reduction->terms[n].value;

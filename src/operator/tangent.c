@@ -68,8 +68,7 @@ static void tabulate_solid(HeatTangent *tangent)
     for (int axis = 0; axis < 3; axis++) {
         table[axis][0][0] = tangent->network.conductances[axis];
     }
-    heat_device_upload(device, HEAT_QUEUE_MAIN, tangent->conductances.span, table, sizeof table);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_write(device, tangent->conductances.span, table, sizeof table);
 }
 
 /* The network counts in the largest conductance or mass that a cell of the mean size may have. */
@@ -142,13 +141,10 @@ HeatTangent heat_tangent_create(HeatOperator *op, HEAT_ARRAY(double) field)
 
 void heat_tangent_destroy(HeatTangent *tangent)
 {
-    HeatSpan *owned[] = {
-        &tangent->residual.span,    &tangent->slopes.span,    &tangent->conductances.span,
-        &tangent->sinks.span,       &tangent->wall_axes.span, &tangent->linearised_at.span,
-        &tangent->kept_slopes.span, &tangent->step.span,      &tangent->storage.span};
-    for (int n = 0; n < HEAT_LENGTH(owned); n++) {
-        heat_device_free(tangent->op->domain->device, owned[n]);
-    }
+    HEAT_FREE_ALL(tangent->op->domain->device, &tangent->residual.span, &tangent->slopes.span,
+                  &tangent->conductances.span, &tangent->sinks.span, &tangent->wall_axes.span,
+                  &tangent->linearised_at.span, &tangent->kept_slopes.span, &tangent->step.span,
+                  &tangent->storage.span);
     heat_reduction_destroy(&tangent->reduction);
 }
 

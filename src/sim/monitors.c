@@ -40,8 +40,7 @@ static void upload_shares(HeatDevice *device, HeatShares *shares, HeatWatchedCel
             for (int64_t n = 0; n < count; n++) {
                 rounded[n] = (float)values[n];
             }
-            heat_device_upload(device, HEAT_QUEUE_MAIN, to, rounded, count * 4);
-            heat_device_wait(device, HEAT_QUEUE_MAIN);
+            heat_device_write(device, to, rounded, count * 4);
             to = heat_span_add(to, count * 4);
         }
     }
@@ -221,9 +220,9 @@ HeatStatus heat_monitors_read(HeatMonitors *monitors, HeatOperator *op, HEAT_ARR
             launch(monitors, n, op->kinds, field);
         }
     }
-    heat_device_download(domain->device, HEAT_QUEUE_MAIN, monitors->downloaded,
-                         monitors->tallies.span, 2 * (int64_t)sizeof(double) * count);
-    const bool has_failed = heat_device_wait(domain->device, HEAT_QUEUE_MAIN) != HEAT_OK;
+    const bool has_failed =
+        heat_device_read(domain->device, monitors->downloaded, monitors->tallies.span,
+                         2 * (int64_t)sizeof(double) * count) != HEAT_OK;
 
     for (int n = 0; n < 2 * count; n++) {
         const HeatMonitor *monitor = &list[n / 2];

@@ -75,9 +75,8 @@ static void fill_columns(HeatFieldLoad *load, const HeatCode *code, const HeatPa
         for (int64_t n = 0; n < count; n++) {
             values[n] = heat_program_run(program, load->places + n, count, 0, 0);
         }
-        heat_device_upload(device, HEAT_QUEUE_MAIN,
-                           heat_span_add(load->columns.span, (3 + part) * bytes), values, bytes);
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_device_write(device, heat_span_add(load->columns.span, (3 + part) * bytes), values,
+                          bytes);
     }
     heat_device_wait(device, HEAT_QUEUE_MAIN);
     free(values);
@@ -107,11 +106,8 @@ HeatStatus heat_field_load_upload(HeatFieldLoad *load, HeatError *error)
 void heat_field_load_destroy(HeatFieldLoad *load)
 {
     if (load->domain) {
-        HeatSpan *owned[] = {&load->code.span, &load->columns.span, &load->given.span,
-                             &load->device_targets.span, &load->weights.span};
-        for (int n = 0; n < HEAT_LENGTH(owned); n++) {
-            heat_device_free(load->domain->device, owned[n]);
-        }
+        HEAT_FREE_ALL(load->domain->device, &load->code.span, &load->columns.span,
+                      &load->given.span, &load->device_targets.span, &load->weights.span);
         heat_sampler_destroy(&load->sampler);
         heat_load_destroy(&load->on_host);
         free(load->places);
@@ -162,9 +158,7 @@ static void upload_stage(HeatFieldLoad *load, HeatStageTimes stage)
         signs |= heat_load_sign(load->host_values[n]);
     }
     load->enclosure.signs = signs;
-    heat_device_upload(device, HEAT_QUEUE_MAIN, load->given.span, load->host_values,
-                       count * (int64_t)sizeof(double));
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_write(device, load->given.span, load->host_values, count * (int64_t)sizeof(double));
 }
 
 /* ---- Steps ---- */

@@ -109,11 +109,8 @@ HeatStatus heat_substances_create(HeatOperator *op, HeatError *error)
 void heat_substances_destroy(HeatOperator *op)
 {
     HeatSubstances *all = &op->substances;
-    HeatSpan *owned[] = {&all->substances.span, &all->pieces.span, &all->typical.span,
-                         &all->halves.span};
-    for (int n = 0; n < HEAT_LENGTH(owned); n++) {
-        heat_device_free(op->domain->device, owned[n]);
-    }
+    HEAT_FREE_ALL(op->domain->device, &all->substances.span, &all->pieces.span, &all->typical.span,
+                  &all->halves.span);
     if (all->reduction.domain) {
         heat_reduction_destroy(&all->reduction);
     }

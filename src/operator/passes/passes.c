@@ -81,9 +81,7 @@ static void sort_bricks(const HeatOperator *op, HeatBricks *bricks)
         domain->block.dims,   heat_kind_outside(domain->problem)};
     HEAT_LAUNCH(domain->device, brick_sort, &args, bricks->indices, .kinds = op->kinds,
                 .sorts = found);
-    heat_device_download(domain->device, HEAT_QUEUE_MAIN, sorts, found.span,
-                         count * (int64_t)sizeof *sorts);
-    heat_device_wait(domain->device, HEAT_QUEUE_MAIN);
+    heat_device_read(domain->device, sorts, found.span, count * (int64_t)sizeof *sorts);
     heat_device_free(domain->device, &found.span);
     HEAT_FOR_CELLS (bricks->indices, i, j, k) {
         const HeatBrick brick = {

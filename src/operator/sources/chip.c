@@ -204,9 +204,8 @@ HeatStatus heat_chips_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds, Heat
 void heat_chips_destroy(HeatChips *chips)
 {
     if (chips->domain) {
-        heat_device_free(chips->domain->device, &chips->cells.span);
-        heat_device_free(chips->domain->device, &chips->starts.span);
-        heat_device_free(chips->domain->device, &chips->results.span);
+        HEAT_FREE_ALL(chips->domain->device, &chips->cells.span, &chips->starts.span,
+                      &chips->results.span);
     }
     free(chips->volumes);
     free(chips->run_blocks);
@@ -223,9 +222,9 @@ void heat_chips_measure(const HeatChips *chips, HEAT_ARRAY(double) field, double
     HEAT_LAUNCH(device, block_runs, &none, heat_box_of_size(chips->run_count, 1, 1),
                 .cells = chips->cells, .starts = chips->starts, .field = field,
                 .results = chips->results);
-    heat_device_download(device, HEAT_QUEUE_MAIN, chips->host_results, chips->results.span,
-                         2 * chips->run_count * (int64_t)sizeof(double));
-    const bool has_failed = heat_device_wait(device, HEAT_QUEUE_MAIN) != HEAT_OK;
+    const bool has_failed =
+        heat_device_read(device, chips->host_results, chips->results.span,
+                         2 * chips->run_count * (int64_t)sizeof(double)) != HEAT_OK;
     for (int block = 0; block < chips->count; block++) {
         means[block] = has_failed ? NAN : 0;
         maxima[block] = has_failed ? NAN : -INFINITY;

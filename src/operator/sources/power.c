@@ -238,10 +238,8 @@ void heat_power_destroy(HeatPower *power)
         free(power->plan->values);
     }
     heat_chips_destroy(&power->chips);
-    heat_device_free(device, &power->cells.span);
-    heat_device_free(device, &power->joules.span);
-    heat_device_free(device, &power->total.span);
-    heat_device_free(device, &power->given.span);
+    HEAT_FREE_ALL(device, &power->cells.span, &power->joules.span, &power->total.span,
+                  &power->given.span);
     free(power->plan);
     free(power->terms);
     *power = (HeatPower){0};

@@ -260,9 +260,8 @@ HeatStatus heat_surface_create(HeatDomain *domain, HEAT_ARRAY(uint8_t) kinds,
     surface->device_faces = HEAT_DUPLICATE(device, HeatFace, surface->faces, surface->face_count);
     surface->device_laws =
         HEAT_ALLOCATE(device, HeatFaceLaw, law_count(surface) + surface->varying.count);
-    heat_device_upload(device, HEAT_QUEUE_MAIN, surface->device_laws.span, surface->laws,
-                       law_count(surface) * (int64_t)sizeof(HeatFaceLaw));
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_write(device, surface->device_laws.span, surface->laws,
+                      law_count(surface) * (int64_t)sizeof(HeatFaceLaw));
     surface->remainders = HEAT_ALLOCATE(device, double, surface->cell_count);
     return heat_device_report(device, error);
 }
@@ -272,10 +271,8 @@ void heat_surface_destroy(HeatSurface *surface)
     if (!surface->domain) {
         return;
     }
-    heat_device_free(surface->domain->device, &surface->device_cells.span);
-    heat_device_free(surface->domain->device, &surface->device_faces.span);
-    heat_device_free(surface->domain->device, &surface->device_laws.span);
-    heat_device_free(surface->domain->device, &surface->remainders.span);
+    HEAT_FREE_ALL(surface->domain->device, &surface->device_cells.span, &surface->device_faces.span,
+                  &surface->device_laws.span, &surface->remainders.span);
     heat_varying_destroy(surface);
     heat_boundaries_destroy(&surface->boundaries);
     for (int n = 0; n < surface->moving_count; n++) {

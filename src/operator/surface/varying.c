@@ -48,9 +48,8 @@ HeatStatus heat_varying_create(HeatSurface *surface, HeatError *error)
 
 void heat_varying_destroy(HeatSurface *surface)
 {
-    heat_device_free(surface->domain->device, &surface->varying.faces.span);
-    heat_device_free(surface->domain->device, &surface->varying.code.span);
-    heat_device_free(surface->domain->device, &surface->varying.has_fault.span);
+    HEAT_FREE_ALL(surface->domain->device, &surface->varying.faces.span,
+                  &surface->varying.code.span, &surface->varying.has_fault.span);
 }
 
 void heat_varying_renew(const HeatOperator *op, HEAT_ARRAY(double) field, HeatVaryingArgs args)
@@ -87,15 +86,11 @@ static void find_fault(const HeatSurface *surface, HeatError *error)
     const HeatVaryingFaces *varying = &surface->varying;
     HeatDevice *device = surface->domain->device;
     double has_fault = 0;
-    heat_device_download(device, HEAT_QUEUE_MAIN, &has_fault, varying->has_fault.span,
-                         sizeof has_fault);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_read(device, &has_fault, varying->has_fault.span, sizeof has_fault);
     HeatVaryingFace *list =
         has_fault != 0 ? heat_allocate((size_t)varying->count, sizeof *list, error) : NULL;
     if (list) {
-        heat_device_download(device, HEAT_QUEUE_MAIN, list, varying->faces.span,
-                             varying->count * (int64_t)sizeof *list);
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_device_read(device, list, varying->faces.span, varying->count * (int64_t)sizeof *list);
     }
     for (int64_t n = 0; list && n < varying->count && error->status == HEAT_OK; n++) {
         if (list[n].fault) {

@@ -25,17 +25,13 @@ static int64_t scan(HeatDevice *device, HEAT_ARRAY(uint32_t) values, int64_t cou
     int64_t total = 0;
     if (count <= HOST_SCAN) {
         uint32_t host[HOST_SCAN] = {0};
-        heat_device_download(device, HEAT_QUEUE_MAIN, host, values.span,
-                             count * (int64_t)sizeof *host);
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_device_read(device, host, values.span, count * (int64_t)sizeof *host);
         for (int64_t n = 0; n < count; n++) {
             const uint32_t value = host[n];
             host[n] = (uint32_t)total;
             total += value;
         }
-        heat_device_upload(device, HEAT_QUEUE_MAIN, values.span, host,
-                           count * (int64_t)sizeof *host);
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_device_write(device, values.span, host, count * (int64_t)sizeof *host);
         return total;
     }
     const int64_t run_count = heat_parts(count, HEAT_SCAN_RUN);

@@ -87,11 +87,8 @@ void heat_csr_upload(const HeatCsr *csr, HeatLevel *level)
 {
     HeatDevice *device = level->domain->device;
     HeatGraphLevel *graph = &level->graph;
-    HeatSpan *old[] = {&graph->first.span, &graph->edges.span, &graph->sites.span,
-                       &level->sinks.span, &level->inverse_diagonal.span};
-    for (int n = 0; n < HEAT_LENGTH(old); n++) {
-        heat_device_free(device, old[n]);
-    }
+    HEAT_FREE_ALL(device, &graph->first.span, &graph->edges.span, &graph->sites.span,
+                  &level->sinks.span, &level->inverse_diagonal.span);
     graph->edge_count = csr->edge_count;
     graph->first = HEAT_ALLOCATE(device, uint32_t, csr->rows + 2);
     graph->edges = HEAT_ALLOCATE(device, HeatEdge, csr->edge_count);

@@ -25,9 +25,8 @@ static HeatStatus read_network(const HeatLevel *level, HeatEdge *edges, Dense *d
                          (dense->size + 2) * (int64_t)sizeof *first);
     heat_device_download(device, HEAT_QUEUE_MAIN, sinks, level->sinks.span,
                          (dense->size + 1) * (int64_t)sizeof *sinks);
-    heat_device_download(device, HEAT_QUEUE_MAIN, edges, level->graph.edges.span,
-                         level->graph.edge_count * (int64_t)sizeof *edges);
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
+    heat_device_read(device, edges, level->graph.edges.span,
+                     level->graph.edge_count * (int64_t)sizeof *edges);
     HEAT_TRY(heat_device_report(device, error));
     for (int a = 0; a < dense->size; a++) {
         dense->sinks[a] = sinks[a + 1];
@@ -95,9 +94,8 @@ void heat_level_invert(HeatLevel *level, HeatError *error)
         if (!level->graph.inverse.handle) { /* else a recording may hold its address */
             level->graph.inverse = HEAT_ALLOCATE(device, double, items);
         }
-        heat_device_upload(device, HEAT_QUEUE_MAIN, level->graph.inverse.span, dense->inverse,
-                           items * (int64_t)sizeof(double));
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_device_write(device, level->graph.inverse.span, dense->inverse,
+                          items * (int64_t)sizeof(double));
     }
     free(dense);
     free(edges);

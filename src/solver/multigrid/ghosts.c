@@ -99,8 +99,7 @@ static void pick(HeatDevice *device, HeatHaloList list, HeatSpan array, uint32_t
         HEAT_ARRAY(uint32_t) buffer = HEAT_DUPLICATE(device, uint32_t, values, list.count);
         HEAT_LAUNCH(device, pick, &(HeatPickArgs){puts}, heat_box_of_size(list.count, 1, 1),
                     .list = listed, .items = HEAT_AS(uint32_t, array), .buffer = buffer);
-        heat_device_download(device, HEAT_QUEUE_MAIN, values, buffer.span, puts ? 0 : bytes);
-        heat_device_wait(device, HEAT_QUEUE_MAIN);
+        heat_device_read(device, values, buffer.span, puts ? 0 : bytes);
         heat_device_free(device, &listed.span);
         heat_device_free(device, &buffer.span);
         heat_device_report(device, error);

@@ -40,7 +40,7 @@ HeatStatus heat_slice_crop(HeatComm *comm, const HeatPicture *picture, HeatSlice
 {
     const HeatBox mine = heat_box_intersect(slice->cells, picture->box);
     const HeatSource source = picture->temperature;
-    double reach[2][3] = {{-INFINITY, -INFINITY, -INFINITY}}; /* minus the low ends, and the high */
+    HeatBox body = {0};
     double *values = heat_allocate(PART_CELLS, sizeof *values, error);
     for (int64_t n = 0; values && n < heat_stream_part_count(mine, PART_CELLS); n++) {
         const HeatBox part = heat_stream_part(mine, PART_CELLS, n);
@@ -49,19 +49,12 @@ HeatStatus heat_slice_crop(HeatComm *comm, const HeatPicture *picture, HeatSlice
         }
         const double *value = values;
         HEAT_FOR_CELLS (part, i, j, k) {
-            const double cell[3] = {(double)i, (double)j, (double)k};
-            for (int axis = isnan(*value++) ? 3 : 0; axis < 3; axis++) {
-                reach[0][axis] = fmax(reach[0][axis], -cell[axis]);
-                reach[1][axis] = fmax(reach[1][axis], cell[axis] + 1);
-            }
+            body = isnan(*value++) ? body : heat_box_join(body, heat_box_of_cell(i, j, k));
         }
     }
     free(values);
-    heat_comm_max(comm, (double *)reach, 6);
-    for (int axis = 0; axis < 3 && reach[1][0] > 0; axis++) {
-        slice->cells =
-            heat_box_slab(slice->cells, axis, (int64_t)-reach[0][axis], (int64_t)reach[1][axis]);
-    }
+    body = heat_comm_join(comm, body);
+    slice->cells = heat_box_is_empty(body) ? slice->cells : body;
     return heat_comm_agree(comm, error);
 }
 

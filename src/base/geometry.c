@@ -81,6 +81,25 @@ double heat_grid_cells_to(const HeatGrid *grid, int axis, double from, double co
            (coordinate - grid->faces[axis][cell]) / heat_grid_width(grid, axis, cell);
 }
 
+HeatBox heat_grid_laps(const HeatGrid *grid, HeatBox box)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] = -(grid->periodic[axis] && box.lo[axis] < 0);
+        box.hi[axis] = 1 + (grid->periodic[axis] && box.hi[axis] > grid->count[axis]);
+    }
+    return box;
+}
+
+HeatBox heat_grid_image(const HeatGrid *grid, HeatBox box, int64_t i, int64_t j, int64_t k)
+{
+    const int64_t laps[3] = {i, j, k};
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] -= laps[axis] * grid->count[axis];
+        box.hi[axis] -= laps[axis] * grid->count[axis];
+    }
+    return heat_box_intersect(box, heat_grid_box(grid));
+}
+
 /* The mean of the area factor from one coordinate to another. */
 static double mean_area(HeatAxisType type, double lo, double hi)
 {

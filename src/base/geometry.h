@@ -106,6 +106,11 @@ static inline double heat_grid_length(const HeatGrid *grid, int axis)
                : (double)(count - (grid->type == HEAT_GRID_NODES)) * grid->spacing[axis];
 }
 
+/* A box may reach a period beyond periodic walls. Each cell (i, j, k) of its `laps` counts periods
+ * by which it moves down, to an image that meets the grid. An image is cut off at the walls. */
+HeatBox heat_grid_laps(const HeatGrid *grid, HeatBox box);
+HeatBox heat_grid_image(const HeatGrid *grid, HeatBox box, int64_t i, int64_t j, int64_t k);
+
 /* ---- One factor for each axis ----
  *
  * With V, A and R for the three factors of a cell (i, j, k), and for its faces across x:

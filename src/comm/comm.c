@@ -65,6 +65,20 @@ void heat_comm_max(HeatComm *comm, double *values, int count)
     flip_negatives(values, count);
 }
 
+HeatBox heat_comm_join(HeatComm *comm, HeatBox box)
+{
+    double bounds[3][2]; /* minus the low end, and the high one */
+    for (int axis = 0; axis < 3; axis++) {
+        bounds[axis][0] = heat_box_is_empty(box) ? -INFINITY : -(double)box.lo[axis];
+        bounds[axis][1] = heat_box_is_empty(box) ? -INFINITY : (double)box.hi[axis];
+    }
+    heat_comm_max(comm, (double *)bounds, 6);
+    for (int axis = 0; axis < 3 && isfinite(bounds[axis][1]); axis++) {
+        box = heat_box_slab(box, axis, (int64_t)-bounds[axis][0], (int64_t)bounds[axis][1]);
+    }
+    return box;
+}
+
 void heat_comm_sum(HeatComm *comm, double *values, int count)
 {
     reduce(comm, values, count, MPI_DOUBLE, MPI_SUM);

@@ -2,6 +2,7 @@
 #ifndef HEAT_COMM_H
 #define HEAT_COMM_H
 
+#include "base/box.h"
 #include "base/status.h"
 
 #include <mpi.h>
@@ -24,6 +25,9 @@ HeatStatus heat_comm_agree(HeatComm *comm, HeatError *error);
 
 /* In place, in one MPI_Allreduce each. A NaN on any rank gives NaN on all. */
 void heat_comm_max(HeatComm *comm, double *values, int count);
+
+/* The smallest box that holds all ranks' cells. */
+HeatBox heat_comm_join(HeatComm *comm, HeatBox box);
 void heat_comm_sum(HeatComm *comm, double *values, int count);
 
 /* A number to be summed over the ranks, or their largest taken. Laid out as MPI_DOUBLE_INT. */

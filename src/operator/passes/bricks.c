@@ -108,32 +108,12 @@ static void widen(HeatBricks *bricks, HeatBrickRole role, HeatBox box)
     }
 }
 
-/* The periods by which `box` may have to be shifted to meet the grid. */
-static HeatBox shifts_of(const HeatGrid *grid, HeatBox box)
-{
-    HeatBox shifts;
-    for (int axis = 0; axis < 3; axis++) {
-        shifts.lo[axis] = -(grid->periodic[axis] && box.hi[axis] > grid->count[axis]);
-        shifts.hi[axis] = 1 + (grid->periodic[axis] && box.lo[axis] < 0);
-    }
-    return shifts;
-}
-
-static HeatBox image_of(const HeatGrid *grid, HeatBox box, const int64_t shift[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] += shift[axis] * grid->count[axis];
-        box.hi[axis] += shift[axis] * grid->count[axis];
-    }
-    return heat_box_intersect(box, heat_grid_box(grid));
-}
-
 void heat_bricks_add(HeatBricks *bricks, HeatBrickRole role, HeatBox box)
 {
     const HeatGrid *grid = &bricks->domain->problem->grid;
-    const HeatBox shifts = shifts_of(grid, box);
-    HEAT_FOR_CELLS (shifts, i, j, k) {
-        widen(bricks, role, image_of(grid, box, (int64_t[3]){i, j, k}));
+    const HeatBox laps = heat_grid_laps(grid, box);
+    HEAT_FOR_CELLS (laps, i, j, k) {
+        widen(bricks, role, heat_grid_image(grid, box, i, j, k));
     }
 }
 
@@ -141,9 +121,9 @@ HeatBox heat_bricks_add_core(HeatBricks *bricks, HeatBox box, int margin)
 {
     HeatBox bounds = {0};
     const HeatGrid *grid = &bricks->domain->problem->grid;
-    const HeatBox shifts = shifts_of(grid, box);
-    HEAT_FOR_CELLS (shifts, i, j, k) {
-        const HeatBox image = image_of(grid, box, (int64_t[3]){i, j, k});
+    const HeatBox laps = heat_grid_laps(grid, box);
+    HEAT_FOR_CELLS (laps, i, j, k) {
+        const HeatBox image = heat_grid_image(grid, box, i, j, k);
         const HeatBox core =
             heat_box_intersect(cells_of(bricks, indices_of(bricks, image)), heat_grid_box(grid));
         bounds = heat_box_join(bounds, heat_box_intersect(image, bricks->domain->solved));

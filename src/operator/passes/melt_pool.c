@@ -50,20 +50,13 @@ HeatBox heat_melt_pool_find(HeatMeltPool *pool)
     heat_device_download(domain->device, HEAT_QUEUE_HALO, pool->fetched, pool->marks.span,
                          heat_box_axes_length(domain->solved) * (int64_t)sizeof(uint32_t));
     heat_device_wait(domain->device, HEAT_QUEUE_HALO);
-    double bounds[3][2]; /* minus the first index, and the one after the last */
     for (int axis = 0; axis < 3; axis++) {
-        bounds[axis][0] = bounds[axis][1] = -INFINITY;
         for (int64_t n = domain->solved.lo[axis]; n < domain->solved.hi[axis]; n++) {
             if (pool->fetched[pool->args.origins[axis] + n] == pool->args.stamp) {
-                bounds[axis][0] = fmax(bounds[axis][0], -(double)n);
-                bounds[axis][1] = (double)(n + 1);
+                box = heat_box_slab(box, axis, box.hi[axis] > 0 ? box.lo[axis] : n, n + 1);
             }
         }
     }
-    heat_comm_max(domain->comm, bounds[0], 6);
-    for (int axis = 0; axis < 3 && isfinite(bounds[axis][1]); axis++) {
-        box = heat_box_slab(box, axis, (int64_t)-bounds[axis][0], (int64_t)bounds[axis][1]);
-    }
     pool->args.stamp++;
-    return box;
+    return heat_comm_join(domain->comm, box);
 }

@@ -290,9 +290,9 @@ static void end_hull(const Walk *walk)
         hull->hi[axis] += walk->piece[axis];
     }
     const HeatBox box = heat_stroke_box(walk->beam, walk->grid, hull->lo, hull->hi);
-    for (int image = 0; image < 8 && hull->is_begun; image++) {
-        int64_t shift[3];
-        const HeatBox part = heat_stroke_image(walk->grid, box, image, shift);
+    const HeatBox laps = hull->is_begun ? heat_grid_laps(walk->grid, box) : (HeatBox){0};
+    HEAT_FOR_CELLS (laps, i, j, k) {
+        const HeatBox part = heat_grid_image(walk->grid, box, i, j, k);
         if (!heat_box_is_empty(part)) {
             hull->visit(hull->context, part);
         }

@@ -27,21 +27,22 @@ static void deposit_stroke(void *context, const HeatPlannedStroke *stroke)
     const Deposit *deposit = context;
     const HeatPower *power = deposit->power;
     HeatDomain *domain = power->domain;
+    const HeatGrid *grid = &domain->problem->grid;
     const HeatBox whole = stroke->box;
-    for (int image = 0; image < 8; image++) {
-        int64_t shift[3];
-        const HeatBox box = heat_box_intersect(
-            heat_stroke_image(&domain->problem->grid, whole, image, shift), domain->solved);
+    const HeatBox laps = heat_grid_laps(grid, whole);
+    HEAT_FOR_CELLS (laps, i, j, k) {
+        const HeatBox box =
+            heat_box_intersect(heat_grid_image(grid, whole, i, j, k), domain->solved);
         if (heat_box_is_empty(box)) {
             continue;
         }
-        const int64_t y = stroke->vectors + heat_box_extent(whole, 0);
-        const HeatBeamArgs args = {deposit->body,
-                                   stroke->vectors + shift[0] - whole.lo[0],
-                                   y + shift[1] - whole.lo[1],
-                                   y + heat_box_extent(whole, 1) + shift[2] - whole.lo[2],
-                                   stroke->products,
-                                   heat_stroke_length(whole)};
+        const HeatBeamArgs args = {
+            deposit->body,
+            stroke->vectors + heat_box_axis_origin(whole, 0) + i * grid->count[0],
+            stroke->vectors + heat_box_axis_origin(whole, 1) + j * grid->count[1],
+            stroke->vectors + heat_box_axis_origin(whole, 2) + k * grid->count[2],
+            stroke->products,
+            heat_box_axes_length(whole)};
         if (deposit->target.handle) {
             HEAT_LAUNCH(domain->device, deposit_beam, &args, box, .plan = power->plan->on_device,
                         .kinds = power->kinds, .table = deposit->table, .target = deposit->target);

@@ -107,9 +107,9 @@ static void hand_over(const Gathering *gathering)
 
 static bool reaches(const HeatDomain *domain, HeatBox box)
 {
-    for (int image = 0; image < 8; image++) {
-        int64_t shift[3];
-        const HeatBox part = heat_stroke_image(&domain->problem->grid, box, image, shift);
+    const HeatBox laps = heat_grid_laps(&domain->problem->grid, box);
+    HEAT_FOR_CELLS (laps, i, j, k) {
+        const HeatBox part = heat_grid_image(&domain->problem->grid, box, i, j, k);
         if (!heat_box_is_empty(heat_box_intersect(part, domain->solved))) {
             return true;
         }
@@ -134,7 +134,8 @@ static void add_stroke(void *context, const HeatStroke *stroke)
     }
     const HeatPlannedStroke planned = {stroke->box, plan->length, gathering->source,
                                        stroke->products};
-    double *vectors = extend(gathering->power, stroke->products * heat_stroke_length(stroke->box));
+    double *vectors =
+        extend(gathering->power, stroke->products * heat_box_axes_length(stroke->box));
     if (vectors) {
         heat_stroke_tabulate(stroke, vectors);
         plan->strokes[plan->stroke_count++] = planned;

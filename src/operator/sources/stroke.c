@@ -49,15 +49,6 @@ HeatBox heat_stroke_box(const HeatBeam *beam, const HeatGrid *grid, const double
     return box;
 }
 
-HeatBox heat_stroke_image(const HeatGrid *grid, HeatBox box, int image, int64_t shift[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        shift[axis] = image >> axis & 1 ? grid->count[axis] : 0;
-        box = heat_box_slab(box, axis, box.lo[axis] - shift[axis], box.hi[axis] - shift[axis]);
-    }
-    return heat_box_intersect(box, heat_grid_box(grid));
-}
-
 /* The share of a spot's heat that lies below a face, less a constant. */
 static double share_below(const HeatStroke *stroke, int axis, double centre, int64_t face)
 {

@@ -34,18 +34,8 @@ HeatBox heat_stroke_box(const HeatBeam *beam, const HeatGrid *grid, const double
 /* The one axis along which the spots differ, any if they do not, or -1 if there are several. */
 int heat_stroke_axis(const HeatStroke *stroke);
 
-/* Of one product's vectors together. */
-static inline int64_t heat_stroke_length(HeatBox box)
-{
-    return heat_box_extent(box, 0) + heat_box_extent(box, 1) + heat_box_extent(box, 2);
-}
-
 /* Fills `vectors` with x, y and z of each product in turn. */
 void heat_stroke_tabulate(const HeatStroke *stroke, double *vectors);
-
-/* The part of a stroke's box that comes back into the grid through the periodic walls that the
- * bits of `image`, from 0 to 7, name. `shift` gets how far it has moved down. */
-HeatBox heat_stroke_image(const HeatGrid *grid, HeatBox box, int image, int64_t shift[3]);
 
 /* Whether a place lies beyond a wall, or on the lowest along z, so that it heats nothing there. */
 bool heat_spot_is_outside(const HeatGrid *grid, const double at[3]);

@@ -54,21 +54,12 @@ double heat_grid_graded_coordinate(const HeatGrid *grid, int axis, double index)
 
 int64_t heat_grid_cell_of(const HeatGrid *grid, int axis, double coordinate)
 {
-    int64_t first = 0;
-    int64_t last = grid->count[axis] - 1;
-    if (!grid->faces[axis]) {
-        const double cell = floor(heat_grid_cells_to(grid, axis, -0.5, coordinate));
-        return (int64_t)fmin(fmax(cell, 0), (double)last);
+    const int64_t last = grid->count[axis] - 1;
+    if (grid->faces[axis]) {
+        return heat_count_up_to(grid->faces[axis] + 1, last, 1, coordinate);
     }
-    while (first < last) {
-        const int64_t middle = (first + last + 1) / 2;
-        if (grid->faces[axis][middle] <= coordinate) {
-            first = middle;
-        } else {
-            last = middle - 1;
-        }
-    }
-    return first;
+    const double cell = floor(heat_grid_cells_to(grid, axis, -0.5, coordinate));
+    return (int64_t)fmin(fmax(cell, 0), (double)last);
 }
 
 double heat_grid_cells_to(const HeatGrid *grid, int axis, double from, double coordinate)
@@ -108,7 +99,8 @@ static double mean_area(HeatAxisType type, double lo, double hi)
                                                : 4 * M_PI / 3 * (lo * lo + lo * hi + hi * hi);
 }
 
-double heat_grid_volume_factor_between(const HeatGrid *grid, int axis, double lo, double hi)
+/* V of all that lies between two coordinates. */
+static double volume_factor_between(const HeatGrid *grid, int axis, double lo, double hi)
 {
     return (hi - lo) * mean_area(grid->axis_type[axis], lo, hi);
 }
@@ -173,7 +165,7 @@ double heat_grid_to_volume_index(const HeatGrid *grid, int axis, double index)
     const double low = heat_grid_face(grid, axis, cell);
     const double into = (index + 0.5 - (double)cell) * heat_grid_width(grid, axis, cell);
     return (double)cell - 0.5 +
-           heat_grid_volume_factor_between(grid, axis, low, low + into) /
+           volume_factor_between(grid, axis, low, low + into) /
                heat_grid_volume_factor(grid, axis, cell);
 }
 

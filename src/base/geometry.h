@@ -10,6 +10,8 @@
 
 #include "base/box.h"
 
+#include <stddef.h>
+
 typedef enum {
     HEAT_GRID_CELLS, /* finite volumes, from `cells` or `image` */
     HEAT_GRID_NODES  /* finite differences; the outer nodes are the walls */
@@ -37,6 +39,11 @@ typedef struct {
 static inline HeatBox heat_grid_box(const HeatGrid *grid)
 {
     return heat_box_of_size(grid->count[0], grid->count[1], grid->count[2]);
+}
+
+static inline bool heat_axis_is_graded(const HeatGrid *grid, int axis)
+{
+    return grid->faces[axis] != NULL;
 }
 
 static inline bool heat_grid_is_graded(const HeatGrid *grid)
@@ -126,9 +133,6 @@ double heat_grid_volume_factor(const HeatGrid *grid, int axis, int64_t index);
 /* Of the low face of cell `index`. It is 0 at a radius of 0, where R is infinite. */
 double heat_grid_area_factor(const HeatGrid *grid, int axis, int64_t index);
 double heat_grid_resistance_factor(const HeatGrid *grid, int axis, int64_t index, bool high);
-
-/* V of all that lies between two coordinates: of a part of a cell, or of many cells. */
-double heat_grid_volume_factor_between(const HeatGrid *grid, int axis, double lo, double hi);
 
 /* Of the whole body between its two walls across an axis: its conductance over its conductivity. */
 double heat_grid_shape_factor(const HeatGrid *grid, int axis);

@@ -82,6 +82,20 @@ HEAT_INLINE int64_t heat_parts(int64_t count, int64_t size)
     return (count + size - 1) / size;
 }
 
+/* How many of `count` rising numbers, which lie `stride` doubles apart, do not exceed `value`. */
+HEAT_INLINE int64_t heat_count_up_to(HEAT_GLOBAL const double *numbers, int64_t count,
+                                     int64_t stride, double value)
+{
+    int64_t below = 0;
+    while (below < count) {
+        const int64_t middle = (below + count) / 2;
+        const bool is_reached = numbers[middle * stride] <= value;
+        below = is_reached ? middle + 1 : below;
+        count = is_reached ? count : middle;
+    }
+    return below;
+}
+
 /* The larger of two numbers, or NaN if either is one. fmax would drop the NaN. */
 HEAT_INLINE double heat_max_or_nan(double a, double b)
 {

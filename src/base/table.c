@@ -14,12 +14,7 @@ static const HeatTableSpan NOTHING = {.lo = INFINITY, .hi = -INFINITY};
 /* The last point that is not beyond `u`, or -1. */
 static int64_t find(const HeatTable *table, double u)
 {
-    int64_t below = -1;
-    for (int64_t above = table->count; above - below > 1;) {
-        const int64_t middle = below + (above - below) / 2;
-        *(table->at[middle] <= u ? &below : &above) = middle;
-    }
-    return below;
+    return heat_count_up_to(table->at, table->count, 1, u) - 1;
 }
 
 static double value_in(const HeatTable *table, int64_t piece, double u)

@@ -1,26 +1,14 @@
 #include "base/timetable.h"
 
-#include <math.h>
+#include "base/portable.h"
 
-static int64_t count_reached(const HeatTimetable *table, double time)
-{
-    int64_t reached = 0;
-    for (int64_t end = table->count; reached < end;) {
-        const int64_t middle = reached + (end - reached) / 2;
-        if (table->times[middle] <= time) {
-            reached = middle + 1;
-        } else {
-            end = middle;
-        }
-    }
-    return reached;
-}
+#include <math.h>
 
 double heat_timetable_next(const HeatTimetable *table, double time)
 {
     time *= 1 + HEAT_SAME_TIME;
     if (table->times) {
-        const int64_t next = count_reached(table, time);
+        const int64_t next = heat_count_up_to(table->times, table->count, 1, time);
         return next < table->count ? table->times[next] : INFINITY;
     }
     if (table->interval == 0) {
@@ -37,7 +25,8 @@ double heat_timetable_count(const HeatTimetable *table, double steps, double end
     }
     end_time *= 1 + HEAT_SAME_TIME;
     const double most = table->count > 0 ? fmin((double)table->count, steps) : steps;
-    return table->times          ? fmin((double)count_reached(table, end_time), most)
-           : table->interval > 0 ? fmin(floor(end_time / table->interval), most)
-                                 : 0;
+    if (table->times) {
+        return fmin((double)heat_count_up_to(table->times, table->count, 1, end_time), most);
+    }
+    return table->interval > 0 ? fmin(floor(end_time / table->interval), most) : 0;
 }

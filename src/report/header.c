@@ -24,7 +24,7 @@ static void add_grid(const HeatGrid *grid, HeatText *text)
     heat_text_add(text, "\n");
     for (int axis = 0; axis < grid->dims; axis++) {
         const HeatWidths widths = heat_grid_widths(grid, axis);
-        if (grid->faces[axis]) {
+        if (heat_axis_is_graded(grid, axis)) {
             heat_text_add(text, "            %.3g to %.3g m wide along %c\n", widths.least,
                           widths.most, 'x' + axis);
         }

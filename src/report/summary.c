@@ -31,7 +31,7 @@ static void add_cell_sizes(const HeatCase *problem, HeatJson *json)
     for (int axis = 0; axis < 3; axis++) {
         narrowest[axis] = heat_grid_widths(grid, axis).least;
         widest[axis] = heat_grid_widths(grid, axis).most;
-        spacing[axis] = grid->faces[axis] ? NAN : widest[axis];
+        spacing[axis] = heat_axis_is_graded(grid, axis) ? NAN : widest[axis];
     }
     add_numbers(json, "spacing", spacing, 3);
     if (problem->lists_faces) {

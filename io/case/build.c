@@ -35,6 +35,18 @@ HeatStatus heat_build_per_axis(const HeatBuilder *builder, const HeatYamlNode *n
     return HEAT_OK;
 }
 
+HeatStatus heat_build_refuse_any(const HeatBuilder *builder, const HeatYamlNode *node,
+                                 const char *const *names, const char *why)
+{
+    for (; *names; names++) {
+        const HeatYamlNode *key = heat_yaml_find(node, *names);
+        if (key) {
+            return heat_build_refuse(builder, key, "%s", why);
+        }
+    }
+    return HEAT_OK;
+}
+
 void *heat_build_array(const HeatBuilder *builder, const HeatYamlNode *section, size_t item_bytes)
 {
     const size_t count = section ? (size_t)section->count : 1;

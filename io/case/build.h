@@ -97,6 +97,10 @@ void *heat_build_array(const HeatBuilder *builder, const HeatYamlNode *section, 
 /* The path that `node` holds, as it can be opened. */
 HeatStatus heat_build_path(const HeatBuilder *builder, const HeatYamlNode *node, char **path);
 
+/* Refuses the first key of `node` that is among `names`, which end in NULL. */
+HeatStatus heat_build_refuse_any(const HeatBuilder *builder, const HeatYamlNode *node,
+                                 const char *const *names, const char *why);
+
 /* The lines of the text file that `node` names, valid until the next call. The file becomes a part
  * of the case: other ranks and restarts get the same lines without it. */
 HeatStatus heat_build_attach(const HeatBuilder *builder, const HeatYamlNode *node,

@@ -92,16 +92,11 @@ bool heat_build_has_axes(const HeatYamlNode *section)
 
 HeatStatus heat_build_axes(const HeatBuilder *builder, const HeatYamlNode *section)
 {
-    static const char *const rivals[] = {"cells", "nodes", "image", "fit", "size", "spacing"};
+    static const char *const rivals[] = {"cells", "nodes", "image", "fit", "size", "spacing", NULL};
     HeatGrid *grid = &builder->problem->grid;
-    for (int n = 0; n < HEAT_LENGTH(rivals); n++) {
-        const HeatYamlNode *rival = heat_yaml_find(section, rivals[n]);
-        if (rival) {
-            return heat_build_refuse(builder, rival,
-                                     "cannot be combined with grid.x, y and z, which lay out the "
-                                     "cells themselves");
-        }
-    }
+    HEAT_TRY(heat_build_refuse_any(
+        builder, section, rivals,
+        "cannot be combined with grid.x, y and z, which lay out the cells themselves"));
     for (int axis = 0; axis < 3; axis++) {
         const HeatYamlNode *node = heat_yaml_find(section, axis_names[axis]);
         if (node && grid->dims++ < axis) {

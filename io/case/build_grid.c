@@ -90,15 +90,11 @@ static HeatStatus read_image(const HeatBuilder *builder, const HeatYamlNode *nod
 
 static HeatStatus refuse_image_keys(const HeatBuilder *builder, const HeatYamlNode *section)
 {
-    static const char *const image_keys[] = {"dataset", "shape", "type", "byte_order",
-                                             "header_bytes"};
-    for (int n = 0; n < HEAT_LENGTH(image_keys) && !builder->problem->image.path; n++) {
-        const HeatYamlNode *stray = heat_yaml_find(section, image_keys[n]);
-        if (stray) {
-            return heat_build_refuse(builder, stray, "is only for a grid.image");
-        }
-    }
-    return HEAT_OK;
+    static const char *const image_keys[] = {"dataset",    "shape",        "type",
+                                             "byte_order", "header_bytes", NULL};
+    return builder->problem->image.path
+               ? HEAT_OK
+               : heat_build_refuse_any(builder, section, image_keys, "is only for a grid.image");
 }
 
 static HeatStatus read_extents(const HeatBuilder *builder, const HeatYamlNode *section)

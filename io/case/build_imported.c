@@ -5,18 +5,6 @@
 
 #include <stdlib.h>
 
-static HeatStatus refuse_any(const HeatBuilder *builder, const HeatYamlNode *node,
-                             const char *const *names, const char *why)
-{
-    for (; *names; names++) {
-        const HeatYamlNode *key = heat_yaml_find(node, *names);
-        if (key) {
-            return heat_build_refuse(builder, key, "%s", why);
-        }
-    }
-    return HEAT_OK;
-}
-
 HeatStatus heat_build_imported(const HeatBuilder *builder, const HeatYamlNode *node,
                                HeatPowerSource *source)
 {
@@ -26,13 +14,14 @@ HeatStatus heat_build_imported(const HeatBuilder *builder, const HeatYamlNode *n
     const HeatYamlNode *floorplan = heat_yaml_find(node, "floorplan");
     const HeatYamlNode *own = floorplan ? floorplan : heat_yaml_find(node, "beam");
     if (!floorplan) {
-        HEAT_TRY(
-            refuse_any(builder, node, of_floorplans, "belongs to a source with a 'floorplan'"));
+        HEAT_TRY(heat_build_refuse_any(builder, node, of_floorplans,
+                                       "belongs to a source with a 'floorplan'"));
     }
     if (!own) {
         return HEAT_OK;
     }
-    HEAT_TRY(refuse_any(builder, node, of_shapes, "a floorplan or a beam has a shape of its own"));
+    HEAT_TRY(heat_build_refuse_any(builder, node, of_shapes,
+                                   "a floorplan or a beam has a shape of its own"));
     if (source->scale.uses) {
         return heat_build_refuse(builder, heat_yaml_find(node, "scale"),
                                  "must be constant here: the %s gives the power in time",

@@ -58,17 +58,17 @@ def sources(label: str, count: int, n: int, steps: int) -> Trial:
     return variant(label, n, steps, 1.5 * count * watts * end, sources=listed)
 
 
-def ramped_wall(n: int, steps: int) -> Trial:
+def ramped_wall(axis: str, n: int, steps: int) -> Trial:
     """Every cell warms as the wall does, on a parabola that the scheme holds exactly."""
     rate = AMPLITUDE / n**2
     trial = variant(
-        "A wall whose temperature depends on t",
+        f"A wall across {axis} whose temperature depends on t",
         n,
         steps,
         n**3 * rate * (steps * TIME_STEP + (n**2 - 1) / 6),
-        walls={"x_min": {"temperature": f"{2 * AMPLITUDE} + {rate!r} * (t + {n**2 / 2})"}},
+        walls={f"{axis}_min": {"temperature": f"{2 * AMPLITUDE} + {rate!r} * (t + {n**2 / 2})"}},
     )
-    trial.case["initial"] = f"{2 * AMPLITUDE} + {rate / 2!r} * (({n} - x)^2 - 0.25)"
+    trial.case["initial"] = f"{2 * AMPLITUDE} + {rate / 2!r} * (({n} - {axis})^2 - 0.25)"
     return trial
 
 
@@ -86,7 +86,7 @@ def trials(n: int, steps: int) -> Iterator[tuple[str, Trial]]:
     yield "inclusion", inclusion(n, steps)
     yield "source", sources("A small source with a scale in t", 1, n, steps)
     yield "sources", sources("100 such sources", 100, n, steps)
-    yield "wall", ramped_wall(n, steps)
+    yield from ((f"{axis}-wall", ramped_wall(axis, n, steps)) for axis in "xz")
     yield "flux", moving_flux(n, steps)
     mixed = materials((n, n, n), steps)
     yield "mixed", Trial("Three materials, finely mixed", mixed.case, mixed.is_right)
@@ -105,6 +105,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=[name for name, _ in trials(64, 1)])
     parser.add_argument("--cells", type=int, default=512, help="along each axis; 8 times any")
     parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--no-plain", action="store_true", help="leave out the runs at depth 1")
     parser.add_argument("--launcher", default="", help="such as 'srun -n 1'")
     parser.add_argument("--program", default=os.environ.get("HEAT_MPI", ROOT / "build/heat_mpi"))
     options = parser.parse_args()
@@ -119,14 +120,16 @@ def main() -> int:
     for name, trial in trials(options.cells, options.steps):
         if name != "uniform" and options.only and name not in options.only:
             continue
-        found, plain = solve(options, trial), solve(options, trial, "--depth", "1")
+        found = solve(options, trial)
+        plain = None if options.no_plain else solve(options, trial, "--depth", "1")
+        plain_rate = f"{plain['cell_updates_per_second'] / 1e9:.4g}" if plain else ""
         rate = found["cell_updates_per_second"]
         uniform = rate if name == "uniform" else uniform
-        is_right = trial.is_right(found) and found["checksum"] == plain["checksum"]
+        is_right = trial.is_right(found) and found["checksum"] == (plain or found)["checksum"]
         all_right &= is_right
         print(
             f"| {trial.label} | {found['run']['depth']} | {rate / 1e9:.4g} | {rate / uniform:.2f} "
-            f"| {rate / limit:.2f} | {plain['cell_updates_per_second'] / 1e9:.4g} "
+            f"| {rate / limit:.2f} | {plain_rate} "
             f"| {'right' if is_right else 'WRONG'} |",
             flush=True,
         )

@@ -117,3 +117,85 @@ def test_any_depth_on_any_split_gives_the_bits_of_plain_steps(heat, seed):
     if "energy" in case["output"]:
         found, expected = (run.summary["energy"]["entered"] for run in (blocked, plain))
         assert found == pytest.approx(expected, rel=1e-11)
+
+
+def cube(cells, steps, **keys):
+    case = {"grid": {"cells": cells}, "initial": "cos(0.3*x) + sin(0.2*y + 0.1*z)"}
+    return (
+        case | {"solve": {"method": "explicit", "steps": steps}, "output": {"fields": False}} | keys
+    )
+
+
+def two_materials(where):
+    materials = {"a": {"conductivity": 1}, "b": {"conductivity": 0.1}}
+    return {"materials": materials, "regions": [{"material": "b"} | where]}
+
+
+@pytest.mark.parametrize(
+    ("box", "active"),
+    [
+        ([[40, 44], [20, 24], [20, 24]], 18**3),  # with its neighbours, and 6 cells on each side
+        ([[0, 96], [0, 48], [0, 24]], 96 * 48 * 14),  # each half has the blocked kernels
+    ],
+)
+def test_only_cells_near_an_interface_go_step_by_step(heat, box, active):
+    case = cube([96, 48, 48], 6, walls={"all": {"temperature": 1}}, **two_materials({"box": box}))
+    run = heat(case, "--depth", 4, env=WHOLE_TEAMS)
+    assert special_share(run) == pytest.approx(active / (96 * 48 * 48), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"), [([200, 200], "too many cells"), ([1100, 1000], "finely mixed")]
+)
+def test_a_finely_mixed_body_takes_plain_steps_with_the_same_bits_on_any_split(heat, cells, reason):
+    case = cube(cells, 5, **two_materials({"where": "sin(0.5*x) * sin(0.4*y) > 0"}))
+    alone, split = heat(case), heat(case, "--depth", 1, ranks=2)
+    assert alone.summary["run"]["depth"] == 1
+    assert BACKEND != "cpu" or reason in alone.summary["run"]["kernels"]
+    assert alone.checksum == split.checksum
+
+
+def test_a_beam_leaves_the_same_events_and_history_at_any_depth(heat):
+    """Its pool crosses the ranks' border and a periodic wall, and freezes behind it."""
+    path = [[1, 150, 100, 0, 0, 0], [0, 290, 140, 0, 4000, 4]]
+    melting = {"solidus": 40, "liquidus": 50, "latent_heat": 10}
+    case = cube(
+        [256, 256],
+        400,
+        materials={"a": {"conductivity": 1, "melting": melting}},
+        walls={"x_min": "periodic", "x_max": "periodic"},
+        sources=[{"beam": {"path": path, "absorption": 1, "sigma": [1.5, 1.5, 1.5]}}],
+        monitors={"pool": {"extent_above": 50}},
+    )
+    case["output"] |= {"solidification": True, "history_interval": 9}
+    plain = heat(case, "--depth", 1)
+    blocked = heat(case, "--depth", 6, "--split", "1x2", ranks=2, env=WHOLE_TEAMS)
+    assert blocked.summary["run"]["depth"] > 1 and special_share(blocked) < 0.8
+    assert blocked.checksum == plain.checksum
+    events, history = "solidification.csv", "history.csv"
+    assert len((plain.directory / events).read_text().splitlines()) > 100
+    for name in (events, history):
+        assert (blocked.directory / name).read_text() == (plain.directory / name).read_text()
+
+
+@pytest.mark.skipif(BACKEND != "cpu", reason="a GPU would not block so few cells unasked")
+def test_a_pool_that_fills_the_body_takes_plain_steps_until_it_has_frozen(heat):
+    melting = {"solidus": 5, "liquidus": 6, "latent_heat": 1}
+    materials = {"a": {"conductivity": 1, "melting": melting}}
+    case = cube([300, 8], 1200, materials=materials, initial=9, walls={"all": {"temperature": 0}})
+    run = heat(case)
+    assert 0.2 < special_share(run) < 0.3  # the first 256 steps, and a pass
+    assert run.checksum == heat(case, "--depth", 1).checksum
+
+
+@pytest.mark.parametrize(
+    "wall", [{"temperature": 9}, {"flux": 9}, {"convection": 5, "ambient": 9}], ids=str
+)
+def test_a_constant_wall_that_is_hot_melts_the_cells_beside_it(heat, wall):
+    materials = {
+        "a": {"conductivity": 1, "melting": {"solidus": 3, "liquidus": 4, "latent_heat": 5}}
+    }
+    case = cube([200, 200], 20, materials=materials, walls={"y_max": wall})
+    blocked = heat(case, "--depth", 8, env=WHOLE_TEAMS)
+    assert blocked.summary["temperature"]["max"] > 4
+    assert blocked.checksum == heat(case, "--depth", 1).checksum

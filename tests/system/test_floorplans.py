@@ -211,7 +211,8 @@ def test_floorplan_needs_its_keys(heat, setting, cause):
 @pytest.mark.slow
 @pytest.mark.skipif(not TEST_DATA, reason="no test data")
 def test_ev6_has_the_peak_of_an_independent_solve_in_3d(heat):
-    """HotSpot's second example. The watts are the mean of its trace's rows."""
+    """HotSpot's second example. The watts are the mean of its trace's rows. The peak is that of
+    an independent program on the same 3D stack; HotSpot's compact model gives 345.7."""
     files = {"floorplan": "ev6.flp", "trace": "gcc.ptrace"}
     settings = [f"sources[0].{key}={TEST_DATA}/hotspot/{name}" for key, name in files.items()]
     settings += ["solve.tolerance=1e-5", "output.fields=false"]

@@ -150,4 +150,4 @@ def test_a_run_goes_on_from_the_middle_of_an_axis(heat, mode):
 def test_what_cannot_be_homogenized_is_refused_by_name(heat, keys, named):
     case = {"grid": {"cells": [4, 4]}, "solve": {"homogenize": "insulated"}} | keys
     said = heat(case, status=2).stderr
-    assert named in said and "homogenize" in said
+    assert named in said and "solve.homogenize" in said

@@ -161,6 +161,7 @@ def wilson(time):
 
 @pytest.mark.parametrize("solve", [{}, EXPLICIT])
 def test_wilsons_bar_converges_at_second_order(heat, solve):
+    """Wilson, Rydin and Orivuori, Nuclear Technology 82 (1988)."""
     assert [wilson(t) for t in (0.025, 0.1)] == pytest.approx([0.1711, 0.3297], abs=1e-4)
     errors = []
     for cells in (60, 120):

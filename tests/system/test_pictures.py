@@ -9,8 +9,6 @@ LIQUIDUS = (0, 90, 255)
 
 
 def pixels(run):
-    if not (run.directory / "result.png").exists():
-        pytest.skip("built without libpng")
     return np.array(Image.open(run.directory / "result.png").convert("RGB")).astype(int)
 
 

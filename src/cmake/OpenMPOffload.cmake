@@ -178,7 +178,8 @@ function(heat_openmp_tune targets flags_name)
       list(APPEND macros HEAT_OPENMP_HAS_ATTRIBUTES)
     endif()
     # Copies of the kernels for the host would double the time of the build, and never run.
-    set_property(SOURCE backends/openmp_kernels.c backends/openmp_chain.c blocked/openmp.c
+    set_property(SOURCE backends/openmp_kernels.c backends/openmp_chain.c
+      blocked/openmp_blocker.c
       APPEND PROPERTY COMPILE_OPTIONS -fopenmp-offload-mandatory)
   endif()
   list(JOIN targets ", " named)

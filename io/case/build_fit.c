@@ -12,7 +12,7 @@ typedef struct {
     const HeatYamlNode *node;
     double fine[3], coarse[3], growth[3];
     double (*spacings)[3]; /* of each region; infinite if it has none */
-    HeatSpan *spans[3];
+    HeatGradedSpan *spans[3];
     int span_count[3];
     double cells[3];
 } Fit;
@@ -72,12 +72,12 @@ static HeatStatus read_spacings(Fit *fit)
 
 static int by_start(const void *a, const void *b)
 {
-    const double difference = ((const HeatSpan *)a)->from - ((const HeatSpan *)b)->from;
+    const double difference = ((const HeatGradedSpan *)a)->from - ((const HeatGradedSpan *)b)->from;
     return (difference > 0) - (difference < 0);
 }
 
 /* Gives each span its `from` and `to`. Edges that differ by a rounding become one. */
-static int cut_at_edges(const HeatCase *problem, int axis, HeatSpan *spans)
+static int cut_at_edges(const HeatCase *problem, int axis, HeatGradedSpan *spans)
 {
     const double first = problem->grid.origin[axis];
     const double last = first + heat_grid_length(&problem->grid, axis);
@@ -105,7 +105,7 @@ static int cut_at_edges(const HeatCase *problem, int axis, HeatSpan *spans)
 }
 
 /* The region whose `spacing` limits a span; or -1, if `coarse` does. */
-static int limiting_region(const Fit *fit, int axis, const HeatSpan *span)
+static int limiting_region(const Fit *fit, int axis, const HeatGradedSpan *span)
 {
     const HeatCase *problem = fit->builder->problem;
     const double middle = (span->from + span->to) / 2;
@@ -126,7 +126,8 @@ static HeatStatus count_cells(Fit *fit, int axis)
 {
     const HeatCase *problem = fit->builder->problem;
     const size_t room = 2 * (size_t)(problem->region_count + problem->source_count) + 1;
-    HeatSpan *spans = fit->spans[axis] = heat_allocate(room, sizeof *spans, fit->builder->error);
+    HeatGradedSpan *spans = fit->spans[axis] =
+        heat_allocate(room, sizeof *spans, fit->builder->error);
     if (!spans) {
         return HEAT_FAILED;
     }
@@ -145,7 +146,7 @@ static HeatStatus place_faces(const Fit *fit, int axis)
 {
     double *faces = heat_build_faces(fit->builder, fit->node, axis, fit->cells[axis]);
     for (int n = 0; faces && n < fit->span_count[axis]; n++) {
-        heat_span_fill(&fit->spans[axis][n], fit->growth[axis], faces);
+        heat_graded_span_fill(&fit->spans[axis][n], fit->growth[axis], faces);
         faces += (int64_t)fit->spans[axis][n].cells;
     }
     return fit->builder->error->status;
@@ -159,9 +160,10 @@ static void advise(const Fit *fit, char *advice, size_t size)
     const double *cells = fit->cells;
     const int axis = cells[0] >= fmax(cells[1], cells[2]) ? 0 : cells[1] >= cells[2] ? 1 : 2;
     double growing = 0;
-    const HeatSpan *fullest = fit->spans[axis];
-    for (const HeatSpan *span = fullest; span < fit->spans[axis] + fit->span_count[axis]; span++) {
-        growing += heat_span_growing_cells(span, fit->growth[axis]);
+    const HeatGradedSpan *fullest = fit->spans[axis];
+    for (const HeatGradedSpan *span = fullest; span < fit->spans[axis] + fit->span_count[axis];
+         span++) {
+        growing += heat_graded_span_growing_cells(span, fit->growth[axis]);
         fullest = span->cells > fullest->cells ? span : fullest;
     }
     const int region = limiting_region(fit, axis, fullest);

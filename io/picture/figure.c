@@ -48,10 +48,12 @@ static void add_close_up(const HeatGrid *grid, HeatFigure *figure)
         const double fine = heat_grid_widths(grid, axis).most / 8;
         int64_t *lo = &slice.cells.lo[axis];
         int64_t *hi = &slice.cells.hi[axis];
-        while (grid->faces[axis] && *lo < *hi && heat_grid_width(grid, axis, *lo) > fine) {
+        while (heat_axis_is_graded(grid, axis) && *lo < *hi &&
+               heat_grid_width(grid, axis, *lo) > fine) {
             ++*lo;
         }
-        while (grid->faces[axis] && *lo < *hi && heat_grid_width(grid, axis, *hi - 1) > fine) {
+        while (heat_axis_is_graded(grid, axis) && *lo < *hi &&
+               heat_grid_width(grid, axis, *hi - 1) > fine) {
             --*hi;
         }
         if (*lo == *hi || length_of(grid, &slice, axis) > heat_grid_length(grid, axis) / 4) {
@@ -71,8 +73,8 @@ void heat_figure_choose_planes(const HeatPicture *picture, HeatFigure *figure)
     int walls = 0;
     for (int axis = 0; axis < grid->dims; axis++) {
         const double halfway = grid->origin[axis] + heat_grid_length(grid, axis) / 2;
-        middle[axis] =
-            grid->faces[axis] ? heat_grid_cell_of(grid, axis, halfway) : grid->count[axis] / 2;
+        middle[axis] = heat_axis_is_graded(grid, axis) ? heat_grid_cell_of(grid, axis, halfway)
+                                                       : grid->count[axis] / 2;
         hottest[axis] =
             picture->hottest ? heat_grid_cell_of(grid, axis, picture->hottest[axis]) : middle[axis];
         walls += grid->count[axis] > 2 && hottest[axis] % (grid->count[axis] - 1) == 0;

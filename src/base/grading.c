@@ -18,7 +18,7 @@ void heat_grade_segment(double *faces, int64_t cells, double to, double growth)
 }
 
 /* How many cells follow the ramp from one end, before it meets the plateau or the other ramp. */
-static double ramp_cells(const HeatSpan *span, int end, double growth)
+static double ramp_cells(const HeatGradedSpan *span, int end, double growth)
 {
     const double crossing = (log(span->ends[1] / span->ends[0]) / log(growth) + span->cells) / 2;
     const double low = fmin(fmax(floor(crossing + 0.5), 0), span->cells);
@@ -26,7 +26,7 @@ static double ramp_cells(const HeatSpan *span, int end, double growth)
     return fmin(fmax(below, 0), end ? span->cells - low : low);
 }
 
-double heat_span_growing_cells(const HeatSpan *span, double growth)
+double heat_graded_span_growing_cells(const HeatGradedSpan *span, double growth)
 {
     return ramp_cells(span, 0, growth) + ramp_cells(span, 1, growth);
 }
@@ -37,7 +37,7 @@ static double ramp_length(double first, double cells, double growth)
 }
 
 /* The length of the first `cells`. */
-static double length_of(const HeatSpan *span, double cells, double growth)
+static double length_of(const HeatGradedSpan *span, double cells, double growth)
 {
     const double rising = fmin(ramp_cells(span, 0, growth), cells);
     const double falling = ramp_cells(span, 1, growth);
@@ -49,7 +49,7 @@ static double length_of(const HeatSpan *span, double cells, double growth)
 }
 
 /* The least value of `member`, above `low`, with which the cells are `length` long. */
-static void bisect(HeatSpan *span, double *member, double low, double high, double length,
+static void bisect(HeatGradedSpan *span, double *member, double low, double high, double length,
                    double growth)
 {
     for (;;) {
@@ -62,7 +62,7 @@ static void bisect(HeatSpan *span, double *member, double low, double high, doub
     *member = high;
 }
 
-static void grade(HeatSpan *span, double growth)
+static void grade(HeatGradedSpan *span, double growth)
 {
     const double length = span->to - span->from;
     const double narrowest = fmin(span->widest, fmin(span->ends[0], span->ends[1]));
@@ -71,14 +71,14 @@ static void grade(HeatSpan *span, double growth)
     bisect(span, &span->plateau, length / span->cells / 2, span->plateau, length, growth);
 }
 
-static double end_width(const HeatSpan *span, int end, double growth)
+static double end_width(const HeatGradedSpan *span, int end, double growth)
 {
     const double from_other_end = span->ends[!end] * pow(growth, span->cells - 1);
     return fmin(fmin(span->ends[end], from_other_end), span->plateau);
 }
 
 /* Whether the cell at one end of `span` was too wide for the one across the edge. */
-static bool narrow(HeatSpan *span, int end, double growth)
+static bool narrow(HeatGradedSpan *span, int end, double growth)
 {
     const double allowed = growth * end_width(end ? span + 1 : span - 1, !end, growth);
     if (end_width(span, end, growth) <= allowed * (1 + SLACK)) {
@@ -89,7 +89,7 @@ static bool narrow(HeatSpan *span, int end, double growth)
     return true;
 }
 
-double heat_grade_spans(HeatSpan *spans, int count, double growth, double most_cells)
+double heat_grade_spans(HeatGradedSpan *spans, int count, double growth, double most_cells)
 {
     for (int n = 0; n < count; n++) {
         spans[n].ends[0] = fmin(spans[n].ends[0], spans[n].widest);
@@ -114,7 +114,7 @@ double heat_grade_spans(HeatSpan *spans, int count, double growth, double most_c
     }
 }
 
-void heat_span_fill(const HeatSpan *span, double growth, double *faces)
+void heat_graded_span_fill(const HeatGradedSpan *span, double growth, double *faces)
 {
     const double scale = (span->to - span->from) / length_of(span, span->cells, growth);
     const int64_t cells = (int64_t)span->cells;

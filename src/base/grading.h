@@ -14,17 +14,17 @@ typedef struct {
     double ends[2]; /* that the first and the last may be */
     double cells;   /* a whole number, which may be too large for an integer */
     double plateau; /* the width at which the cells stop growing */
-} HeatSpan;
+} HeatGradedSpan;
 
 /* Finds `cells` and `plateau` for a row of spans: few cells, of which no two neighbours differ by
  * more than `growth`, across an edge either. For that it narrows `ends`. It gives up when there are
  * more than `most_cells`. Returns how many there are. `growth` is above 1. */
-double heat_grade_spans(HeatSpan *spans, int count, double growth, double most_cells);
+double heat_grade_spans(HeatGradedSpan *spans, int count, double growth, double most_cells);
 
 /* How many of its cells are still growing. */
-double heat_span_growing_cells(const HeatSpan *span, double growth);
+double heat_graded_span_growing_cells(const HeatGradedSpan *span, double growth);
 
 /* Fills faces[0] to faces[span->cells]. */
-void heat_span_fill(const HeatSpan *span, double growth, double *faces);
+void heat_graded_span_fill(const HeatGradedSpan *span, double growth, double *faces);
 
 #endif

@@ -162,9 +162,8 @@ HEAT_INLINE bool heat_is_ordinary(const HeatMaterialArgs args, HEAT_GLOBAL const
     for (int side = 0; side < 6; side += 2) {
         const int low = kinds[heat_beyond(args.layout, side, at)];
         const int high = kinds[heat_beyond(args.layout, side + 1, at)];
-        is_ordinary =
-            is_ordinary && (low == kinds[at] ? high == low || high == args.kinds - 1
-                                             : high == kinds[at] && low == args.kinds - 1);
+        is_ordinary &= ((low == kinds[at]) & ((high == low) | (high == args.kinds - 1))) |
+                       ((high == kinds[at]) & (low == args.kinds - 1));
     }
     return is_ordinary;
 }
@@ -254,6 +253,7 @@ HEAT_INLINE double heat_cell_next(const HeatStepArgs args, HEAT_GLOBAL const dou
 {
     const HeatMaterialArgs body = args.body;
     const int64_t at = cell.at;
+    HEAT_PREFETCH(field + at); /* or it would wait for the kinds */
     const int kind = known < 0 ? kinds[at] : known;
     const double linear =
         known >= 0 || heat_is_ordinary(body, kinds, at)

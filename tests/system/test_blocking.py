@@ -62,8 +62,10 @@ def add_feature(rng, case, feature, split):
         regions.append({"surrounding": "room", "box": small_box(rng, case, split)})
     elif feature == "walls":
         open_walls = [name for name in WALLS[: 2 * dims] if case["walls"][name] != "periodic"]
-        case["walls"][open_walls[0]] = {"temperature": f"{value(rng, dims, False)} + 900*t"}
-        case["walls"][open_walls[-1]] = {"radiation": 0.9, "ambient": 300}
+        in_time = {"convection": 90, "ambient": "9e4*t", "flux": "900*sin(9e4*t)"}
+        ramp = {"temperature": f"{value(rng, int(rng.choice([0, dims])), False)} + 9e4*t"}
+        walls = [in_time, ramp, {"radiation": 0.9, "ambient": 300}]
+        case["walls"] |= zip(map(str, rng.permutation(open_walls)), walls, strict=False)
     elif feature == "melting":
         solidus = float(rng.uniform(101, 110))
         liquidus = solidus + float(rng.choice([0, 30]))

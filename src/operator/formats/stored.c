@@ -1,5 +1,6 @@
 #include "operator/formats/stored.h"
 
+#include "operator/formats/uniform.h"
 #include "operator/ledger.h"
 #include "operator/materials/melting.h"
 
@@ -39,14 +40,15 @@ HeatMaterialArgs heat_operator_args(const HeatOperator *op)
     return args;
 }
 
-HeatStoredStep heat_stored_step_of(const HeatOperator *op, HeatWeights weights,
-                                   HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
+HeatStoredStep heat_stored_begin_step(const HeatOperator *op, HeatWeights weights,
+                                      HEAT_ARRAY(double) from, HEAT_ARRAY(double) to)
 {
     HeatStoredStep step = {op, {.body = heat_operator_args(op)}, from, to};
     step.args.body.is_jacobi = weights.is_jacobi;
     step.args.body.time_step = weights.time_step;
     step.args.surface_stride = op->ordinary.is_ordinary ? 2 : 1;
     memcpy(step.args.centres, op->ordinary.centres, sizeof step.args.centres);
+    heat_uniform_renew_walls(op, from);
     return step;
 }
 
@@ -70,7 +72,7 @@ void heat_stored_step(const HeatOperator *op, HeatWeights weights, HEAT_ARRAY(do
                       HEAT_ARRAY(double) to,
                       void (*launch_cells)(void *context, HeatBox box, HeatQueue queue, int part))
 {
-    HeatStoredStep step = heat_stored_step_of(op, weights, from, to);
+    HeatStoredStep step = heat_stored_begin_step(op, weights, from, to);
     const HeatOverlap overlap = {launch_cells, &step, op->domain->solved, {HEAT_PLAIN_GRAIN, 1, 1}};
     heat_halo_overlap(op->thin_halo ? op->thin_halo : op->domain->halo, from.span, &overlap);
     heat_stored_finish_step(&step);

@@ -17,10 +17,11 @@ typedef struct {
     HEAT_ARRAY(double) from, to;
 } HeatStoredStep;
 
-HeatStoredStep heat_stored_step_of(const HeatOperator *op, HeatWeights weights,
-                                   HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
+/* Queues what precedes a step's kernel over the cells. */
+HeatStoredStep heat_stored_begin_step(const HeatOperator *op, HeatWeights weights,
+                                      HEAT_ARRAY(double) from, HEAT_ARRAY(double) to);
 
-/* Queues what follows a step's kernel over the cells. */
+/* And what follows it. */
 void heat_stored_finish_step(const HeatStoredStep *step);
 
 /* Takes one step: `launch_cells`, whose context is a HeatStoredStep, and then the surface. */

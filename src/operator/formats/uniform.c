@@ -36,8 +36,12 @@ static double conductance(const HeatCase *problem, int axis)
 
 bool heat_uniform_holds_wall(const HeatCase *problem, int wall)
 {
-    return heat_boundary_is_open(&problem->walls[wall]) &&
-           is_constant_and_linear(&problem->walls[wall]) && conductance(problem, wall / 2) > 0 &&
+    const HeatWall *at = &problem->walls[wall];
+    const bool is_one_value = !(heat_boundary_uses(at) & HEAT_USES_SPACE) &&
+                              !heat_boundary_law_varies(at) && heat_boundary_is_linear(at) &&
+                              problem->grid.type == HEAT_GRID_CELLS;
+    return heat_boundary_is_open(at) && (is_constant_and_linear(at) || is_one_value) &&
+           conductance(problem, wall / 2) > 0 &&
            heat_box_extent(heat_domain_unknowns(&problem->grid), wall / 2) > 1;
 }
 
@@ -155,15 +159,41 @@ static void find_rates(const HeatOperator *op, HEAT_ARRAY(double) field, double 
     }
 }
 
-/* What the cells of `part`, just outside a wall, hold: the flow into a cell at 0 degrees, over the
- * conductance between cells. Deep ghosts reach across periodic walls, so indices wrap. */
+/* What a cell just outside a wall holds: the flow into a cell at 0 degrees, over the conductance
+ * between cells. */
+static double ghost_of(const HeatCase *problem, int wall, HeatFace face, HeatFaceLaw law)
+{
+    const double supplied =
+        2 * ((face.supply + law.supply) * face.area) / (face.inner + law.convection * face.area);
+    return heat_uniform_wall_ratio(problem, wall) * (face.temperature + law.temperature) + supplied;
+}
+
+void heat_uniform_renew_walls(const HeatOperator *op, HEAT_ARRAY(double) field)
+{
+    const HeatDomain *domain = op->domain->as_given;
+    const HeatCase *problem = domain->problem;
+    for (int n = 0; n < op->surface.moving_count && op->ordinary.is_ordinary; n++) {
+        const HeatMovingBoundary *moving = &op->surface.moving[n];
+        const int wall = moving->boundary;
+        if (wall < HEAT_WALL_COUNT && moving->face_count > 0 &&
+            heat_uniform_holds_wall(problem, wall)) {
+            const HeatFace face = {.inner = 2 * conductance(problem, wall / 2),
+                                   .area = heat_grid_plain_area(&problem->grid, wall / 2)};
+            const HeatFillArgs args = {domain->block.layout,
+                                       ghost_of(problem, wall, face, moving->law)};
+            HEAT_LAUNCH(domain->device, fill, &args, heat_box_face(domain->solved, wall, true),
+                        .to = field);
+        }
+    }
+}
+
+/* Those of `part`. Deep ghosts reach across periodic walls, so indices wrap. */
 static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part, bool checks,
                               double *values, HeatError *error)
 {
     const HeatCase *problem = boundaries->problem;
     const int64_t *count = problem->grid.count;
     const int axis = wall / 2;
-    const double ratio = heat_uniform_wall_ratio(problem, wall);
     const HeatFaceLaw law = heat_boundary_law(boundaries, wall, 0);
     HEAT_FOR_CELLS (part, i, j, k) {
         int64_t cell[3] = {(i + count[0]) % count[0], (j + count[1]) % count[1],
@@ -171,9 +201,7 @@ static HeatStatus sample_wall(HeatBoundaries *boundaries, int wall, HeatBox part
         cell[axis] = wall % 2 ? count[axis] - 1 : 0;
         const HeatFace face = heat_boundary_face(boundaries, wall, cell, wall, 0, 0);
         HEAT_TRY(checks ? heat_boundary_check(problem, face, law, cell, error) : HEAT_OK);
-        const double supplied = 2 * ((face.supply + law.supply) * face.area) /
-                                (face.inner + law.convection * face.area);
-        const double value = ratio * (face.temperature + law.temperature) + supplied;
+        const double value = ghost_of(problem, wall, face, law);
         *values++ = face.inner > 0 && (checks || isfinite(value)) ? value : 0;
     }
     return HEAT_OK;

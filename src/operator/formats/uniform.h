@@ -19,6 +19,9 @@ double heat_uniform_wall_ratio(const HeatCase *problem, int wall);
 HeatStatus heat_uniform_write_walls(const HeatOperator *op, HEAT_ARRAY(double) field,
                                     HeatError *error);
 
+/* In the tabulated format: queues the writing of the ghosts that change with time, as b now is. */
+void heat_uniform_renew_walls(const HeatOperator *op, HEAT_ARRAY(double) field);
+
 /* Of the first material, in the domain as solved. */
 HeatUniformArgs heat_uniform_stencil(const HeatDomain *domain, HeatWeights weights);
 

@@ -99,14 +99,19 @@ static bool overshoots(const HeatOperator *op, HEAT_ARRAY(double) field)
     return op->domain->problem->solve.time_step * rates[0] > 1;
 }
 
-static bool may_melt(const HeatSurface *surface, int64_t n, double threshold)
+/* Whether an ordinary surface cell's walls change with time, or would heat it at the threshold. */
+static bool is_driven(const HeatSurface *surface, int64_t n, double threshold)
 {
-    bool heats = false;
+    bool is_found = false;
     for (int64_t f = surface->cells[n].first_face; f < surface->cells[n + 1].first_face; f++) {
         const HeatFace face = surface->faces[f];
-        heats |= heat_face_exchange(face, surface->laws[face.boundary], threshold).flow > 0;
+        is_found =
+            is_found ||
+            heat_boundary_uses(&surface->domain->problem->walls[face.boundary]) & HEAT_USES_T ||
+            (!isnan(threshold) &&
+             heat_face_exchange(face, surface->laws[face.boundary], threshold).flow > 0);
     }
-    return heats;
+    return is_found;
 }
 
 /* The ledger needs the whole surface at every step. */
@@ -119,7 +124,7 @@ static void add_surface(const HeatOperator *op, HEAT_ARRAY(double) field, HeatPa
         problem->output.energy || (melts && overshoots(op, field)) || !op->ordinary.is_ordinary;
     for (int64_t n = 0; n < surface->cell_count; n++) {
         if (adds_all || !op->ordinary.is_ordinary[n] ||
-            (melts && may_melt(surface, n, passes->pool.args.threshold))) {
+            is_driven(surface, n, passes->pool.args.threshold)) {
             int64_t cell[3];
             heat_block_locate(&op->domain->block, surface->cells[n].at, cell);
             heat_bricks_add(&passes->bricks, HEAT_BRICK_ACTIVE,
@@ -369,7 +374,7 @@ static void take_brick_steps(const HeatOperator *op, HeatWeights weights, int st
         if (hooks) {
             hooks->before(hooks->context, from);
         }
-        const HeatStoredStep step = heat_stored_step_of(op, weights, from, to);
+        const HeatStoredStep step = heat_stored_begin_step(op, weights, from, to);
         const HeatBrickStepArgs args = {step.args, n == 0, n == steps - 1};
         HEAT_LAUNCH(device, brick_step, &args, points, HEAT_STEP_OF(&step),
                     .bricks = passes->device_bricks, .rim = passes->rim);

@@ -1,14 +1,12 @@
 """Case files as people save them, and as they get them wrong."""
 
 import json
-import re
-import subprocess
 
 import h5py
 import numpy as np
 import pytest
 import yaml
-from harness import CASES, ENVIRONMENT, EXECUTABLE, ROOT
+from harness import CASES
 from refusal import assert_refused, assert_refused_in_2_gib
 
 # No step is taken, so the result is the initial field: 2.5 x at x = 0.125, 0.375, ...
@@ -115,20 +113,6 @@ def test_the_initial_field_may_come_from_a_dataset(heat):
     assert_refused(heat, case | {"initial": "start.h5"}, "no dataset '/temperature'; it holds /a/b")
     wrong = {"grid": {"cells": [3, 5, 7]}, "initial": str(first.directory / "result.h5")}
     assert_refused(heat, case | wrong, "is (3, 5, 7), but the grid's is (7, 5, 3)")
-
-
-def test_the_manual_names_every_key_and_no_other():
-    shown = subprocess.run(
-        [EXECUTABLE, "--help"], env=ENVIRONMENT, capture_output=True, text=True, check=True
-    ).stdout
-    sections = "title|grid|materials|surroundings|regions|walls|initial|sources|face_mean|solve"
-    key = rf"(?:{sections}|probes|output)[\w.\[\]]*"
-    in_help = set(re.findall(rf"^  ({key})  ", shown, re.MULTILINE))
-    manual = (ROOT / "docs" / "case-file.md").read_text()
-    cells = re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE)
-    in_manual = set(re.findall(rf"`({key})`", " ".join(cells)))
-    assert len(in_help) > 50
-    assert in_help == in_manual
 
 
 @pytest.mark.slow

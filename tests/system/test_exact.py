@@ -147,3 +147,10 @@ def test_last_step_is_shortened_to_land_on_the_end_time(heat):
     run = heat(case)
     assert (run.summary["steps"], run.summary["time"]) == (3, 0.25)
     assert run.temperature[0, 0, 0] == pytest.approx(0.6 * 0.6 * 0.8, abs=1e-14)
+
+
+def test_a_buried_cable_loses_what_its_shape_factor_says(heat):
+    """A cylinder under an isothermal plane, by the method of images. The case holds one half."""
+    run = heat(CASES / "cable.yaml", "--set", "output.fields=false")
+    exact = 50 * 2 * np.pi * 1.2 / np.arccosh(2 * 1 / 0.1)
+    assert 2 * run.summary["heat_flow"]["cable"] == pytest.approx(exact, rel=0.003)

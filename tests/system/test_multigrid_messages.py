@@ -55,6 +55,18 @@ def test_an_iteration_takes_two_rounds_a_level_and_one_collective(counted, condu
     assert long["other_collectives"] == short["other_collectives"]
 
 
+@pytest.mark.parametrize(("order", "more"), [(1, 2 + 1), (2, 2 * 2 + 2)])
+def test_an_implicit_step_takes_the_reductions_that_the_manual_counts(heat, order, more):
+    case = {
+        "grid": {"cells": [48, 48]},
+        "walls": {"x_min": {"temperature": 1}},
+        "solve": {"time_step": 0.1, "steps": 8, "order": order},
+        "output": {"fields": False},
+    }
+    summary = heat(case).summary
+    assert 8 <= summary["reductions"] - summary["solver_iterations"] <= 3 + 2 + 8 * more
+
+
 @pytest.mark.parametrize(
     ("cells", "conductivities", "periodic", "split"),
     [

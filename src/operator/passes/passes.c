@@ -37,12 +37,11 @@ struct HeatPasses {
     double summed_shares, steps;
 };
 
-/* Measured on an H100, and on a core of a Xeon. */
+/* Measured on an H100 and on a core of an EPYC. */
 static HeatPassCosts costs_on(const HeatDomain *domain)
 {
-    const double uniform = domain->block.dims == 3 ? 0.3 : 0.12;
-    return domain->device->info.is_gpu ? (HeatPassCosts){uniform, 1.6, 1e6}
-                                       : (HeatPassCosts){uniform, 2.5, 1e3};
+    const bool is_gpu = domain->device->info.is_gpu;
+    return (HeatPassCosts){is_gpu && domain->block.dims == 3 ? 0.25 : 0.1, 2.2, is_gpu ? 1e6 : 1e3};
 }
 
 const char *heat_passes_obstacle(const HeatCase *problem)

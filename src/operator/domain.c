@@ -96,6 +96,15 @@ HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain)
                                 .volumes = domain->volume_layout};
 }
 
+HeatBox heat_domain_box_as_solved(const HeatDomain *domain, HeatBox given)
+{
+    HeatBox box = given;
+    for (int axis = 0; axis < 3; axis++) {
+        box = heat_box_slab(box, domain->solved_axis[axis], given.lo[axis], given.hi[axis]);
+    }
+    return box;
+}
+
 int64_t heat_domain_volume_count(const HeatGrid *grid, HeatBox box)
 {
     return heat_grid_is_plain(grid) ? 0 : heat_box_axes_length(box);

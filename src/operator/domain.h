@@ -54,6 +54,9 @@ HeatBox heat_domain_unknowns(const HeatGrid *grid);
 /* The layer just outside those, at a wall, as far as it lies in `within`. */
 HeatBox heat_domain_wall_layer(const HeatGrid *grid, int wall, HeatBox within);
 
+/* A box of the grid as given, in the solvers' axes. */
+HeatBox heat_domain_box_as_solved(const HeatDomain *domain, HeatBox given);
+
 /* Arguments for the kernels of diagnostics.h that let every cell count. */
 HeatDiagnosticArgs heat_domain_diagnostic_args(const HeatDomain *domain);
 

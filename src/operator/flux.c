@@ -100,11 +100,7 @@ HeatStatus heat_flux_read(const HeatOperator *op, HEAT_ARRAY(double) field, Heat
                           double *flux, HeatError *error)
 {
     const HeatDomain *domain = op->domain;
-    HeatBox solved = part;
-    for (int axis = 0; axis < 3; axis++) {
-        const int given = domain->given_axis[axis];
-        solved = heat_box_slab(solved, axis, part.lo[given], part.hi[given]);
-    }
+    const HeatBox solved = heat_domain_box_as_solved(domain, part);
     const int64_t limit = heat_most((int64_t)heat_stream_buffer_cells(domain->block.owned) / 3, 1);
     double *next = flux;
     for (int64_t n = 0; n < heat_stream_part_count(solved, limit); n++) {

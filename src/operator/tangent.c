@@ -281,10 +281,8 @@ void heat_tangent_leave_out_surface(HeatTangent *tangent)
 
 void heat_tangent_keep(HeatTangent *tangent)
 {
-    const HeatBox cells = heat_surface_box(&tangent->op->surface);
-    const HeatCopyArgs dense = {heat_layout_dense(cells), heat_layout_dense(cells)};
-    HEAT_LAUNCH(tangent->op->domain->device, copy, &dense, cells, .from = tangent->slopes,
-                .to = tangent->kept_slopes);
+    heat_copy_items(tangent->op->domain, tangent->op->surface.cell_count, tangent->slopes,
+                    tangent->kept_slopes);
 }
 
 void heat_tangent_drift(HeatTangent *tangent, double *drift)

@@ -7,6 +7,14 @@ void heat_vector_copy(const HeatDomain *domain, HEAT_ARRAY(double) from, HEAT_AR
     heat_block_copy(domain->device, &domain->block, domain->solved, from, to);
 }
 
+void heat_copy_items(const HeatDomain *domain, int64_t count, HEAT_ARRAY(double) from,
+                     HEAT_ARRAY(double) to)
+{
+    const HeatBox items = heat_box_of_size(count, 1, 1);
+    const HeatCopyArgs dense = {heat_layout_dense(items), heat_layout_dense(items)};
+    HEAT_LAUNCH(domain->device, copy, &dense, items, .from = from, .to = to);
+}
+
 int64_t heat_field_bytes(const HeatCase *problem, const HeatBlock *block)
 {
     return (block->items + heat_field_fractions(problem, block)) * (int64_t)sizeof(double);

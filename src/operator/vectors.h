@@ -22,6 +22,10 @@ int64_t heat_field_bytes(const HeatCase *problem, const HeatBlock *block);
 /* Those fractions, as a vector. */
 HEAT_ARRAY(double) heat_field_second_half(const HeatDomain *domain, HEAT_ARRAY(double) field);
 
+/* The first `count` items of any array. */
+void heat_copy_items(const HeatDomain *domain, int64_t count, HEAT_ARRAY(double) from,
+                     HEAT_ARRAY(double) to);
+
 /* x += value, in a box. */
 void heat_vector_shift(const HeatDomain *domain, HEAT_ARRAY(double) x, HeatBox box, double value);
 

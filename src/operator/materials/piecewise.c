@@ -1,5 +1,6 @@
-/* A formula is interpolated at Chebyshev points, on pieces that are halved until it fits. Samples
- * can miss a narrow peak or a jump, so its bounds by interval arithmetic have a say too. */
+/* A formula is interpolated at Chebyshev points, on pieces that are halved until it fits (Pachón,
+ * Platte and Trefethen, IMA J. Numer. Anal. 30, 2010). Samples can miss a narrow peak or a jump, so
+ * its bounds by interval arithmetic have a say too. */
 #include "operator/materials/piecewise.h"
 
 #include "io/formula.h"

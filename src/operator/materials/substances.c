@@ -1,5 +1,7 @@
 #include "operator/operator.h"
 
+#include "operator/vectors.h"
+
 #include <stdlib.h>
 
 bool heat_substances_need_assembly(const HeatCase *problem)
@@ -63,21 +65,13 @@ static HeatStatus list_substances(HeatOperator *op, HeatError *error)
     return HEAT_OK;
 }
 
-static void copy_table(const HeatOperator *op, int planes, HEAT_ARRAY(double) from,
-                       HEAT_ARRAY(double) to)
-{
-    const HeatBox items = heat_box_of_size(planes * op->args.plane, 1, 1);
-    const HeatCopyArgs dense = {heat_layout_dense(items), heat_layout_dense(items)};
-    HEAT_LAUNCH(op->domain->device, copy, &dense, items, .from = from, .to = to);
-}
-
 static void keep_typical(HeatOperator *op, HeatError *error)
 {
     HeatDevice *device = op->domain->device;
     HeatSubstances *all = &op->substances;
     const int planes = op->args.dims + !heat_case_is_steady(op->domain->problem);
     all->typical = HEAT_ALLOCATE(device, double, planes * op->args.plane);
-    copy_table(op, planes, op->table, all->typical);
+    heat_copy_items(op->domain, planes * op->args.plane, op->table, all->typical);
     const HeatCase *problem = op->domain->problem;
     for (int axis = 0; axis < 3 && heat_grid_is_plain(&problem->grid); axis++) {
         op->args.conductances[axis] =

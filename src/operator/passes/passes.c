@@ -132,22 +132,11 @@ static void add_surface(const HeatOperator *op, HEAT_ARRAY(double) field, HeatPa
     }
 }
 
-/* Sources know the grid as it was given. */
-static HeatBox as_solved(const HeatDomain *domain, HeatBox given)
-{
-    HeatBox box;
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] = given.lo[domain->given_axis[axis]];
-        box.hi[axis] = given.hi[domain->given_axis[axis]];
-    }
-    return box;
-}
-
 static void add_heated(void *context, HeatBox box)
 {
     HeatBricks *bricks = context;
     const HeatDomain *domain = bricks->domain;
-    heat_bricks_add(bricks, HEAT_BRICK_ACTIVE, as_solved(domain, box));
+    heat_bricks_add(bricks, HEAT_BRICK_ACTIVE, heat_domain_box_as_solved(domain, box));
 }
 
 /* The special cells are first listed as active. The blocked kernels' errors spread from them by the
@@ -327,7 +316,7 @@ static void add_moving(Moving *moving, HeatBox box)
 static void add_beam(void *context, HeatBox box)
 {
     Moving *moving = context;
-    add_moving(moving, as_solved(moving->bricks->domain, box));
+    add_moving(moving, heat_domain_box_as_solved(moving->bricks->domain, box));
 }
 
 /* Lists the bricks of what moves, while the device is busy with the ordinary cells. Returns a box

@@ -36,16 +36,8 @@ static const double *first_place(const HeatBeam *beam, int64_t row)
 /* The first row that ends after a time, or else their number. */
 static int64_t row_at(const HeatBeam *beam, double time)
 {
-    int64_t first = 0;
-    for (int64_t last = beam->row_count; first < last;) {
-        const int64_t middle = (first + last) / 2;
-        if (beam->rows[middle].end > time) {
-            last = middle;
-        } else {
-            first = middle + 1;
-        }
-    }
-    return first;
+    return heat_count_up_to(&beam->rows->end, beam->row_count, sizeof(HeatScanRow) / sizeof(double),
+                            time);
 }
 
 typedef struct Walk {
@@ -166,7 +158,7 @@ static bool walk_path(Walk *walk, double start, double end)
 
 typedef struct {
     double watts;
-    double anchor[4]; /* the moments are about this place */
+    double origin[4]; /* the moments are about this place */
     double first[4], second[4], with_time[4];
 } Moments;
 
@@ -225,8 +217,8 @@ static void end_piece(const Walk *walk)
         const double mean = piece->first[axis] / piece->watts;
         const double variance = fmax(piece->second[axis] / piece->watts - mean * mean, 0);
         const double drift = (piece->with_time[axis] - mean * piece->first[TIME]) / piece->watts;
-        spots[0][axis] = piece->anchor[axis] + (mean - copysign(sqrt(variance), drift));
-        spots[1][axis] = piece->anchor[axis] + (mean + copysign(sqrt(variance), drift));
+        spots[0][axis] = piece->origin[axis] + (mean - copysign(sqrt(variance), drift));
+        spots[1][axis] = piece->origin[axis] + (mean + copysign(sqrt(variance), drift));
     }
     add_spot(walk, spots[0], piece->watts / 2);
     add_spot(walk, spots[1], piece->watts / 2);
@@ -236,17 +228,17 @@ static void end_piece(const Walk *walk)
 static void add_to_piece(Walk *walk, const double from[4], const double to[4], double watts)
 {
     Moments *piece = &((Tracing *)walk->context)->piece;
-    if (piece->watts == 0 || pieces_between(walk, piece->anchor, from) > JOINED ||
-        pieces_between(walk, piece->anchor, to) > JOINED) {
+    if (piece->watts == 0 || pieces_between(walk, piece->origin, from) > JOINED ||
+        pieces_between(walk, piece->origin, to) > JOINED) {
         end_piece(walk);
-        *piece = (Moments){.anchor = {from[0], from[1], from[2], from[TIME]}};
+        *piece = (Moments){.origin = {from[0], from[1], from[2], from[TIME]}};
     }
     const double duration = to[TIME] - from[TIME];
-    const double middle = from[TIME] - piece->anchor[TIME] + duration / 2;
+    const double middle = from[TIME] - piece->origin[TIME] + duration / 2;
     piece->watts += watts;
     for (int axis = 0; axis < 4; axis++) {
         const double length = to[axis] - from[axis];
-        const double centre = from[axis] - piece->anchor[axis] + length / 2;
+        const double centre = from[axis] - piece->origin[axis] + length / 2;
         piece->first[axis] += watts * centre;
         piece->second[axis] += watts * (centre * centre + length * length / 12);
         piece->with_time[axis] += watts * (centre * middle + length * duration / 12);

@@ -65,7 +65,7 @@ bool heat_boundary_is_open(const HeatWall *wall)
     return wall->type == HEAT_WALL_TEMPERATURE || wall->type == HEAT_WALL_EXCHANGE;
 }
 
-bool heat_boundary_radiates(const HeatWall *wall)
+static bool wall_radiates(const HeatWall *wall)
 {
     return wall->type == HEAT_WALL_EXCHANGE && !heat_expression_is_zero(&wall->emissivity);
 }
@@ -74,7 +74,7 @@ bool heat_case_radiates(const HeatCase *problem)
 {
     bool radiates = false;
     for (int boundary = 0; boundary < heat_case_boundary_count(problem); boundary++) {
-        radiates |= heat_boundary_radiates(heat_case_boundary(problem, boundary));
+        radiates |= wall_radiates(heat_case_boundary(problem, boundary));
     }
     return radiates;
 }
@@ -86,7 +86,7 @@ bool heat_boundary_law_varies(const HeatWall *wall)
 
 bool heat_boundary_is_linear(const HeatWall *wall)
 {
-    return !heat_boundary_radiates(wall) && !heat_boundary_law_varies(wall);
+    return !wall_radiates(wall) && !heat_boundary_law_varies(wall);
 }
 
 const char *heat_boundary_section(int boundary)

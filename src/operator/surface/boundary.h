@@ -27,7 +27,6 @@ unsigned heat_boundary_uses(const HeatWall *wall);
 /* Whether heat can cross it at all. */
 bool heat_boundary_is_open(const HeatWall *wall);
 
-bool heat_boundary_radiates(const HeatWall *wall);
 bool heat_case_radiates(const HeatCase *problem);
 
 /* Whether its convection or emissivity is a formula or a table; it then counts as not linear. */

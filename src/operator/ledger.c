@@ -106,8 +106,8 @@ void heat_ledger_settle(HeatOperator *op, int64_t steps, HeatState *state)
 {
     const int boundaries = heat_case_boundary_count(op->domain->problem);
     double *entries = op->ledger.entries;
-    sum_faces(op);
     heat_power_collect(&op->power, entries + boundaries);
+    sum_faces(op); /* which waits for both */
     heat_comm_sum(op->domain->comm, entries, entry_count(op));
     for (int n = 0; n < entry_count(op); n++) {
         *(n < boundaries ? &state->entered : &state->generated) += entries[n];

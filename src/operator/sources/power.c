@@ -383,7 +383,6 @@ void heat_power_collect(HeatPower *power, double *joules)
                                  heat_span_add(power->joules.span, n * (int64_t)8), 8);
         }
     }
-    heat_device_wait(device, HEAT_QUEUE_MAIN);
 }
 
 void heat_power_cancel(HeatPower *power)

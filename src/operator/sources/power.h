@@ -114,7 +114,7 @@ void heat_power_deposit(const HeatPower *power, HeatMaterialArgs body, HEAT_ARRA
                         HEAT_ARRAY(double) field);
 
 /* Adds `seconds` of each source's watts, and last of the given ones, to `joules`. Those of beams
- * stay on the device until they are collected, which waits, or cancelled. */
+ * stay on the device until they are collected, which is queued, or cancelled. */
 void heat_power_book(HeatPower *power, double seconds, double *joules);
 void heat_power_collect(HeatPower *power, double *joules);
 void heat_power_cancel(HeatPower *power);

@@ -117,6 +117,9 @@ def test_the_initial_field_may_come_from_a_dataset(heat):
 
 @pytest.mark.slow
 def test_every_shipped_case_is_accepted(heat):
+    """HotSpot's files are not ours to ship, so those of chip.yaml stand in."""
+    stand_ins = ["--set=sources[0].floorplan=chip.flp", "--set=sources[0].trace=chip.ptrace"]
     for case in sorted(CASES.glob("*.yaml")):
         if "image" not in yaml.safe_load(case.read_text())["grid"]:
-            assert json.loads(heat(case, "--plan", 1, "--json").stdout)["ranks"] == 1
+            files = stand_ins if case.name == "ev6.yaml" else []
+            assert json.loads(heat(case, *files, "--plan", 1, "--json").stdout)["ranks"] == 1

@@ -14,6 +14,7 @@ static const double SAFETY = 0.9;
 static const double MOST_GROWTH = 10;
 static const double STRETCH = 1.1; /* of a step, rather than leave a sliver before an output */
 static const double LONGEST = 1e20;
+static const double ROOM = 293; /* stands for the temperatures until a step has measured them */
 
 /* Of a step that is tried again. The estimate need not fall with its square while it is stiff. */
 static const double MOST_KEPT = 0.8;
@@ -56,7 +57,9 @@ void heat_step_control_plan(const HeatState *state, const HeatOperator *op, Heat
     const double output = next_output(op->domain->problem, state->time);
     const double step = fmax(state->time_step, 8 * ROUNDINGS * state->time);
     const double end = state->time + STRETCH * step >= output ? output : state->time + step;
-    const double turn = heat_operator_next_switch(op, state->time * (1 + ROUNDINGS), end);
+    const bool has_range = state->lowest <= state->highest;
+    const double range[] = {has_range ? state->lowest : ROOM, has_range ? state->highest : ROOM};
+    const double turn = heat_operator_next_switch(op, range, state->time * (1 + ROUNDINGS), end);
     trial->end = turn < end * (1 - ROUNDINGS) ? turn : end;
     trial->ends_at_output = trial->end >= output * (1 - HEAT_SAME_TIME);
 }

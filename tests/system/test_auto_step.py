@@ -91,6 +91,32 @@ def test_a_smooth_late_pulse_is_not_stepped_over(heat, width):
     assert np.abs(found[near] - exact).max() <= 1e-3 * exact.max()
 
 
+@pytest.mark.parametrize(
+    "wall",
+    [
+        {"convection": "T*exp(-((t - late)/0.05)^2)", "ambient": 100},
+        {"temperature": "abs(x - (t - late)) < 0.1 ? 100 : 10"},
+        {"temperature": "10 + 100*exp(-((x - 0.25)/0.03)^2 - ((t - late)/0.05)^2)"},
+    ],
+    ids=["with T", "a moving edge", "a spot"],
+)
+def test_a_late_visit_to_a_wall_is_not_stepped_over(heat, wall):
+    def after(late, **solve):
+        case = {"grid": {"cells": [6, 3], "size": 1}, "walls": {"y_max": wall}, "initial": 10}
+        case |= {"parameters": {"late": late}, "solve": {"end_time": late + 0.3} | solve}
+        return heat(case).temperature
+
+    fine = after(0.3, method="explicit", time_step=1e-4)
+    assert fine.max() > 11
+    assert after(500, time_step="auto") == pytest.approx(fine, abs=0.1)
+
+
+def test_an_edge_that_never_moves_needs_no_endless_steps(heat):
+    case = {"grid": {"cells": [4, 4], "size": 1}, "sources": [{"power_density": "max(x*t, y*t)"}]}
+    solve = {"time_step": "auto", "end_time": 1, "accuracy": 0.01}
+    assert heat(case | {"solve": solve}, timeout=60).summary["steps"] < 100
+
+
 def test_a_swinging_wall_is_followed(heat):
     times, found = fields(heat(bar("10*sin(30*t)", 2, 0.02)))
     held = 2 * CELLS**2 * np.eye(CELLS)[0]

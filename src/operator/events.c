@@ -19,12 +19,22 @@ int64_t heat_events_estimate_bytes(const HeatCase *problem, const HeatBlock *blo
            output->solidification * capacity_for(block) * (int64_t)sizeof(HeatEvent);
 }
 
+/* That of the liquid as it begins to freeze, over the typical one. */
+static double liquid_capacity(const HeatSubstances *all, int kind, double liquidus)
+{
+    const double above = liquidus + 1e-9 * fmax(fabs(liquidus), 1);
+    return heat_piecewise_value(all->list.pieces, all->by_kind[kind].capacity, above);
+}
+
 static void upload_melts(HeatOperator *op)
 {
     const HeatCase *problem = op->domain->problem;
     HeatMelt melts[HEAT_MAX_KINDS + 1];
     for (int kind = 0; kind <= heat_kind_outside(problem); kind++) {
         melts[kind] = heat_kind_melt(problem, kind);
+        if (melts[kind].latent > 0 && op->substances.by_kind) {
+            melts[kind].latent /= liquid_capacity(&op->substances, kind, melts[kind].liquidus);
+        }
         op->events.args.lowest_liquidus =
             fmin(op->events.args.lowest_liquidus, melts[kind].liquidus);
     }

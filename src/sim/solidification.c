@@ -17,6 +17,19 @@ static HeatCellState neighbour(const HeatSim *sim, const HeatEvent *event, const
     return (HeatCellState){is_outside ? heat_kind_outside(problem) : kind, event->beside[solved]};
 }
 
+/* Of a face with another material, on the cell's own side of any contact. */
+static double interface_temperature(HeatSim *sim, const int64_t cell[3], int side,
+                                    HeatCellState own, HeatCellState other, double flow)
+{
+    const HeatGrid *grid = &sim->domain.problem->grid;
+    const int axis = side / 2;
+    const double conductance = heat_cell_conductivity(&sim->boundaries, own, axis) *
+                               heat_grid_face_area(grid, cell, side) /
+                               (heat_grid_width(grid, axis, cell[axis]) / 2);
+    const double jump = other.temperature - own.temperature;
+    return own.temperature + (flow != 0 ? fmin(flow / conductance / jump, 1) * jump : 0);
+}
+
 /* The difference of the temperatures of two faces, over the cell's width. */
 static double gradient_along(HeatSim *sim, const HeatEvent *event, const int64_t cell[3], int axis)
 {
@@ -33,9 +46,11 @@ static double gradient_along(HeatSim *sim, const HeatEvent *event, const int64_t
             faces[high] =
                 own.temperature + width / (width + beyond) * (other.temperature - own.temperature);
         } else {
-            faces[high] =
-                heat_face_state(&sim->boundaries, centre, side, 1, own, other, event->time)
-                    .temperature;
+            const HeatFaceState face =
+                heat_face_state(&sim->boundaries, centre, side, 1, own, other, event->time);
+            faces[high] = other.kind < sim->domain.problem->material_count
+                              ? interface_temperature(sim, cell, side, own, other, face.flow)
+                              : face.temperature;
         }
     }
     return (faces[1] - faces[0]) / width;

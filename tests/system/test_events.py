@@ -64,6 +64,32 @@ def test_each_melting_gives_a_row_with_its_exact_times(heat, solidus, solve):
     assert peak(run)[0] == pytest.approx(80 + x / 4 + 2 * y / 3, abs=1e-5)
 
 
+@pytest.mark.parametrize("solidus", [30, 50])
+def test_times_and_rates_go_by_the_specific_heat_of_the_liquid(heat, solidus):
+    """That of the solid is 2 here, which adds 20 to the enthalpy at the liquidus."""
+    case = sawtooth([4, 3], solidus, {"time_step": 0.125, "end_time": 2}, conductivity=1e-9)
+    case["materials"]["m"]["specific_heat"] = "T < 20 ? 2 : 1"
+    tm, tl, cr = events(heat(case | {"initial": 0})).T[3:6]
+    assert len(cr) == 12
+    assert (tm, tl, cr) == (pytest.approx(0.9), pytest.approx(1.1), pytest.approx(100))
+
+
+@pytest.mark.parametrize("resistance", [0, 0.5])
+def test_the_gradient_beside_another_material_is_the_melts_own(heat, resistance):
+    """A flux of 2 crosses both materials, which cool alike."""
+    case = sawtooth([4], 0, {"time_step": 0.25, "end_time": 3}, conductivity=1)
+    case["materials"]["m"]["melting"]["latent_heat"] = 1e-9
+    case["materials"]["base"] = {"conductivity": 4, "density": 1, "specific_heat": 1}
+    case |= {
+        "regions": [{"material": "base", "box": [[0, 0.5]]}],
+        "contacts": [{"between": ["m", "base"], "resistance": resistance}],
+        "initial": f"x > 0.5 ? 60 + 2*(x - 0.5) : 60 - 2*{resistance} + 0.5*(x - 0.5)",
+        "walls": {"x_min": {"flux": -2}, "x_max": {"flux": 2}},
+        "sources": [{"power_density": -10}],
+    }
+    assert events(heat(case))[:, 6] == pytest.approx([2, 2])
+
+
 @pytest.mark.parametrize("solve", [{"method": "explicit"}, {"time_step": 0.01}])
 def test_the_gradient_is_that_of_a_melt_that_cools_evenly(heat, solve):
     """T = 60 + 3 x - 2 z - 10 t solves it, up to its walls, on a graded grid with a thin axis."""

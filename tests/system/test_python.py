@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -200,3 +201,10 @@ def test_a_plot_has_a_curve_a_map_or_three_slices(python):
         assert slices.axes[0].get_title() == "z = 0.5 m" and len(slices.axes) == 4
         slices.savefig("slices.png")
     """)
+
+
+@pytest.mark.slow
+def test_random_mixtures_of_features_keep_the_invariants(options):
+    script = [sys.executable, Path(__file__).with_name("invariants.py"), "13", "16"]
+    done = subprocess.run(script, capture_output=True, timeout=600, check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr

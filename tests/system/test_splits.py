@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import BACKEND, HAS_HOST_TEAMS, WHOLE_TEAMS
+from mixed_cases import Mixture
 from random_cases import uniform_case
 from reference import Reference
 
@@ -122,3 +123,10 @@ def test_uniform_kernels_agree_with_an_independent_solver(heat, seed):
     np.testing.assert_allclose(run.temperature, expected, rtol=0, atol=1e-11)
     for name, flow in reference.heat_flows(expected).items():
         assert run.summary["heat_flow"][name] == pytest.approx(flow, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", [201, 202])
+def test_a_mixture_of_features_has_one_checksum(heat, monkeypatch, seed):
+    monkeypatch.chdir(heat.folder)
+    case = Mixture(seed, wider=4).case() | {"solve": {"steps": 9}}
+    assert heat(case, "--depth", 3, ranks=2).checksum == heat(case, "--depth", 1).checksum

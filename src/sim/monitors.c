@@ -173,14 +173,12 @@ static void launch(const HeatMonitors *monitors, int index, HEAT_ARRAY(uint8_t) 
     args.axis = monitor->axis;
     args.last = problem->grid.count[monitor->axis] - 1;
 
-    HeatLaunch *launch =
-        HEAT_LAUNCH_OF(monitor_range, &args, watched->box, .field = field, .kinds = kinds,
-                       .axes = monitors->axes, .shares = watched->shares);
-    if (monitor->type == HEAT_MONITOR_MEAN) {
-        launch->kernel = HEAT_KERNEL_monitor_mean;
-    } else if (monitor->type == HEAT_MONITOR_EXTENT) {
-        launch->kernel = HEAT_KERNEL_monitor_extent;
-    }
+#define LAUNCH_OF(kernel)                                                       \
+    HEAT_LAUNCH_OF(kernel, &args, watched->box, .field = field, .kinds = kinds, \
+                   .axes = monitors->axes, .shares = watched->shares)
+    HeatLaunch *launch = monitor->type == HEAT_MONITOR_MEAN     ? LAUNCH_OF(monitor_mean)
+                         : monitor->type == HEAT_MONITOR_EXTENT ? LAUNCH_OF(monitor_extent)
+                                                                : LAUNCH_OF(monitor_range);
     launch->result = heat_span_add(monitors->tallies.span, 2 * (int64_t)sizeof(double) * index);
     heat_device_launch(monitors->domain->device, launch);
 }

@@ -65,7 +65,7 @@ void heat_step_control_plan(const HeatState *state, const HeatOperator *op, Heat
 }
 
 /* The trial's error over what is allowed, beyond what rounding explains. */
-static double weigh_error(const HeatState *state, const HeatSolve *solve,
+static double error_ratio(const HeatState *state, const HeatSolve *solve,
                           const HeatStepTrial *trial)
 {
     const double range = fmax(state->highest, trial->highest) - fmin(state->lowest, trial->lowest);
@@ -95,7 +95,7 @@ static HeatTrialVerdict reject(HeatState *state, HeatStepTrial *trial, double fa
 HeatTrialVerdict heat_step_control_judge(HeatState *state, const HeatSolve *solve,
                                          HeatStepTrial *trial)
 {
-    const double ratio = weigh_error(state, solve, trial);
+    const double ratio = error_ratio(state, solve, trial);
     const double factor = SAFETY / sqrt(ratio); /* the estimate goes with the square of the step */
     if (!(ratio <= 1)) {
         return reject(state, trial, factor);

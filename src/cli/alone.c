@@ -9,7 +9,9 @@
 static bool was_launched(void)
 {
     static const char *const starts[] = {
-        "PMI", "OMPI_COMM_WORLD_", "SLURM_STEP", "FLUX_", "ALPS_", "PALS_", "JSM_", NULL};
+        "PMI_",       "PMIX_RANK", "PMIX_NAMESPACE", "OMPI_COMM_WORLD_",
+        "SLURM_STEP", "FLUX_",     "ALPS_",          "PALS_",
+        "JSM_",       NULL};
     for (char **variable = environ; *variable; variable++) {
         for (const char *const *start = starts; *start; start++) {
             if (strncmp(*variable, *start, strlen(*start)) == 0) {

@@ -5,7 +5,6 @@
 #include "io/case/kind_names.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 HeatStatus heat_regions_create(HeatDomain *domain, HeatRegions *regions, HeatError *error)
 {
@@ -41,7 +40,12 @@ void heat_regions_destroy(HeatRegions *regions)
 
 HeatStatus heat_regions_assign(HeatRegions *regions, HeatBox part, HeatError *error)
 {
-    memset(regions->owners, -1, (size_t)heat_box_count(part) * sizeof *regions->owners);
+    int32_t *owners = regions->owners;
+    const int64_t count = heat_box_count(part);
+#pragma omp parallel for num_threads(heat_stream_threads(part, regions->domain->device->threads))
+    for (int64_t n = 0; n < count; n++) {
+        owners[n] = -1;
+    }
     for (int32_t region = 0; region < regions->domain->problem->region_count; region++) {
         HEAT_TRY(heat_mask_paint(&regions->masks[region], part, region, regions->owners,
                                  &regions->held[region], error));

@@ -115,15 +115,17 @@ static void list_by_parts(Search *search, HEAT_ARRAY(uint8_t) kinds, HeatError *
     const HeatDomain *domain = search->slants->domain;
     const HeatBox stored = domain->block.stored;
     const HeatBox largest = heat_box_grow(heat_stream_part(stored, HEAT_STREAM_CELLS, 0), 3, 1);
-    search->kinds = heat_allocate((size_t)heat_box_count(largest), 1, error);
+    search->kinds = heat_device_allocate_pinned(domain->device, heat_box_count(largest));
     HEAT_FOR_PARTS (stored, part) {
-        if (error->status == HEAT_OK) {
+        if (search->kinds && error->status == HEAT_OK) {
             search->box = heat_box_intersect(heat_box_grow(part, 3, 1), stored);
             heat_block_read(domain->device, &domain->block, kinds.span, 1, search->box,
                             search->kinds);
             list_faces(search, part, error);
         }
     }
+    heat_device_free_pinned(domain->device, search->kinds);
+    search->kinds = NULL;
 }
 
 /* ---- Their slants ---- */

@@ -136,8 +136,8 @@ static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds,
     const int threads = heat_stream_threads(domain->solved, domain->device->threads);
     const HeatBox plain = cells_without_surface(domain->problem);
     const HeatBox largest = heat_stream_part(domain->solved, HEAT_STREAM_CELLS, 0);
-    uint8_t *near =
-        heat_allocate((size_t)heat_box_count(heat_box_grow(largest, dims, 1)), 1, error);
+    uint8_t *near = heat_device_allocate_pinned(domain->device,
+                                                heat_box_count(heat_box_grow(largest, dims, 1)));
     Scan *scans = heat_allocate((size_t)threads, sizeof *scans, error);
     for (int n = 0; scans && n < threads; n++) {
         scans[n] = (Scan){{.domain = domain, .laws = surface->laws, .time = surface->time},
@@ -148,7 +148,7 @@ static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds,
     Capacity capacity = {0};
     reserve(surface, &capacity, 1, error);
     HEAT_FOR_PARTS (domain->solved, part) {
-        if (!scans || error->status != HEAT_OK ||
+        if (!scans || !near || error->status != HEAT_OK ||
             heat_box_count(heat_box_intersect(part, plain)) == heat_box_count(part)) {
             continue;
         }
@@ -171,7 +171,7 @@ static HeatStatus scan_block(HeatSurface *surface, HEAT_ARRAY(uint8_t) kinds,
         free(scans[n].found.faces);
     }
     free(scans);
-    free(near);
+    heat_device_free_pinned(domain->device, near);
     return error->status;
 }
 

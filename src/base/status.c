@@ -32,13 +32,13 @@ bool heat_grow(void *array, int64_t *capacity, int64_t needed, size_t size, Heat
     const size_t count = (size_t)heat_most(2 * *capacity, needed);
     void *items = NULL;
     memcpy((void *)&items, array, sizeof items);
-    items = realloc(items, count * size);
-    if (!items) {
+    void *larger = realloc(items, count * size);
+    if (!larger) {
         heat_error_record(error, HEAT_FAILED, "out of host memory: %zu items of %zu bytes", count,
                           size);
         return false;
     }
-    memcpy(array, (void *)&items, sizeof items);
+    memcpy(array, (void *)&larger, sizeof larger);
     *capacity = (int64_t)count;
     return true;
 }

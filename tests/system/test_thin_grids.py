@@ -111,3 +111,12 @@ def test_a_part_with_no_way_out_is_named_by_its_own_coordinates(heat):
     assert heat(case).summary["effective_conductivity"] == 0
     case["sources"] = [{"power": 1, "box": [[0, 1], [0, 1], [4, 5]]}]
     assert "x = 0.5, y = 0.5, z = 4.5" in heat(case, status=2, ranks=2).stderr
+
+
+@pytest.mark.parametrize("long", "xyz")
+def test_heat_flux_crosses_the_thin_axes_of_a_graded_grid(heat, long):
+    grid = {axis: {"faces": [0, 0.2, 0.5, 1] if axis == long else [0, 0.3]} for axis in "xyz"}
+    case = {"grid": grid, "walls": {"all": {"temperature": "2*x + 3*y - z"}}}
+    run = heat(case | {"output": {"heat_flux": True}})
+    with h5py.File(run.directory / "result.h5") as file:
+        np.testing.assert_allclose(file["heat_flux"][...].reshape(3, 3), [[-2, -3, 1]] * 3, 1e-7)

@@ -18,12 +18,14 @@ static void list_factors(HeatOperator *op, HeatError *error)
 {
     const HeatDomain *domain = op->domain;
     const HeatBox stored = domain->block.stored;
-    const int64_t length = heat_box_axes_length(stored);
+    const int64_t length = heat_box_axes_length(stored) + 3;
     HeatAxisFactors *factors = heat_allocate((size_t)length, sizeof *factors, error);
     int64_t count = 0;
     for (int axis = 0; factors && axis < 3; axis++) {
         op->assembly.args.factors[axis] = count - stored.lo[axis];
-        for (int64_t index = stored.lo[axis]; index < stored.hi[axis]; index++) {
+        /* An axis that was left out has no ghost, but it has a high face. */
+        const int64_t end = stored.hi[axis] + (axis >= domain->block.dims);
+        for (int64_t index = stored.lo[axis]; index < end; index++) {
             factors[count++] = heat_axis_factors(&domain->problem->grid, axis, index);
         }
     }

@@ -76,7 +76,7 @@ def test_an_image_is_smooth_only_if_asked(heat):
     case = scanned_ball(heat.folder, 32)
     steps, smooth, refined = (
         heat(case | {"grid": case["grid"] | keys}).summary["heat_flow"]["air"] / (0.64 * np.pi)
-        for keys in ({}, {"surfaces": "smooth"}, {"surfaces": "smooth", "refine": 2})
+        for keys in ({}, {"surfaces": "smooth"}, {"surfaces": "smooth", "refine": [3, 2, 1]})
     )
     assert steps == pytest.approx(1.5, rel=0.01)
     assert smooth == pytest.approx(1, rel=0.01)

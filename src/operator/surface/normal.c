@@ -151,7 +151,8 @@ double heat_slant_of_voxels(const HeatCase *problem, const uint8_t *kinds, HeatB
     }
     double normal[3];
     for (int n = 0; n < 3; n++) {
-        normal[n] = count_faces(&window, n) * heat_grid_plain_area(&problem->grid, n);
+        const double area = heat_grid_plain_area(&problem->grid, n) / (double)problem->refine[n];
+        normal[n] = count_faces(&window, n) * area; /* in proportion to a whole voxel's */
     }
     const double length = hypot(hypot(normal[0], normal[1]), normal[2]);
     return length > 0 ? fmax(fabs(normal[axis]) / length, LEAST_SLANT) : 1;

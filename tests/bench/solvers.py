@@ -97,7 +97,7 @@ def varying(_: Path | None) -> Iterator[Trial]:
     centre = (math.sqrt(1 + 18 * 5.5 / 6) - 1) / 9
     for n in (65, 385):
         case = one_hot_wall({"cells": [n] * 3}) | {"probes": {"centre": [n / 2] * 3}}
-        half = {"regions": [{"material": "b", "box": [[0, n], [0, n], [0, n // 3]]}]}
+        half: Json = {"regions": [{"material": "b", "box": [[0, n], [0, n], [0, n // 3]]}]}
         for label, materials, regions, expected in (
             ("constant k", {"a": {"conductivity": 1}}, {}, 1 / 6),
             ("k(T)", {"a": law}, {}, centre),

@@ -98,19 +98,16 @@ def varying(_: Path | None) -> Iterator[Trial]:
     for n in (65, 385):
         case = one_hot_wall({"cells": [n] * 3}) | {"probes": {"centre": [n / 2] * 3}}
         half: Json = {"regions": [{"material": "b", "box": [[0, n], [0, n], [0, n // 3]]}]}
-        for label, materials, regions, expected in (
-            ("constant k", {"a": {"conductivity": 1}}, {}, 1 / 6),
-            ("k(T)", {"a": law}, {}, centre),
-            (
-                "constant k, two materials",
-                {name: {"conductivity": 1} for name in "ab"},
-                half,
-                1 / 6,
-            ),
-            ("k(T), two materials", {"a": law, "b": law}, half, centre),
+        for label, material, expected in (
+            ("constant k", {"conductivity": "1"}, 1 / 6),
+            ("k(T)", law, centre),
         ):
-            whole = case | regions | {"materials": materials}
-            yield Trial(f"{n}^3, {label}", whole, entry("probes", "centre"), expected, 1e-6)
+            one = case | {"materials": {"a": material}}
+            two = case | half | {"materials": {"a": material, "b": material}}
+            for note, whole in (("", one), (", two materials", two)):
+                yield Trial(
+                    f"{n}^3, {label}{note}", whole, entry("probes", "centre"), expected, 1e-6
+                )
 
 
 def graded(_: Path | None) -> Iterator[Trial]:

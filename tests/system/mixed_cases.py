@@ -73,8 +73,8 @@ class Mixture:
         self.size = size = self.rng.uniform(0.7, 1.3, dims).round(3)
         self.origin = self.pick(0, 1) * self.rng.uniform(0.1, 1, dims).round(3)
         self.cells = cells = self.wider * self.rng.integers(4, [0, 20, 10, 7][dims], dims)
-        if dims > 1 and self.chance(0.25) and kind != "image":
-            cells[self.rng.integers(dims)] = self.pick(1, 1, 2)
+        if dims > 1 and self.chance(0.35) and kind != "image":
+            cells[self.rng.integers(dims, size=dims - 1)] = self.pick(1, 1, 2)
         grid = {"origin": self.axes(self.origin)}
         if kind == "fit":
             fit = {"fine": 0.15 / self.wider, "coarse": 0.3 / self.wider, "growth": 2}
@@ -179,6 +179,9 @@ class Mixture:
             body["face_mean"] = self.pick("harmonic", "harmonic", "arithmetic")
             if self.chance(0.5):
                 body["contacts"] = [{"between": ["a", "b"], "resistance": self.number(0.01, 0.5)}]
+        if not image and not self.steady and self.chance(0.2):
+            body["materials"]["pore"] = self.material() | {"conductivity": 0}
+            body["regions"].append({"material": "pore"} | self.shape())
         if image or self.chance(0.4):
             body["surroundings"] = {"room": self.boundary(anchors=self.steady)}
             corner = " + ".join(f"{self.name(a)} - {self.origin[a]}" for a in range(self.dims))

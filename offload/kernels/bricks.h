@@ -183,15 +183,15 @@ HEAT_POINT(brick_sort, HeatBrickSortArgs, HEAT_BRICK_SORT_ARRAYS)
         }
     }
     special = heat_box_intersect(special, own);
-    HeatBrickSort sort = {{{0, 0, 0}, {0, 0, 0}}, (uint8_t)kind};
+    HEAT_GLOBAL HeatBrickSort *sort = sorts + heat_layout_at(args.sorts, i, j, k); /* of zeros */
+    sort->kind = (uint8_t)kind;
     if (!heat_box_is_empty(special)) {
         HEAT_UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            sort.special.lo[axis] = (uint8_t)(special.lo[axis] - whole.lo[axis]);
-            sort.special.hi[axis] = (uint8_t)(special.hi[axis] - whole.lo[axis]);
+            sort->special.lo[axis] = (uint8_t)(special.lo[axis] - whole.lo[axis]);
+            sort->special.hi[axis] = (uint8_t)(special.hi[axis] - whole.lo[axis]);
         }
     }
-    sorts[heat_layout_at(args.sorts, i, j, k)] = sort;
 }
 
 // clang-format off

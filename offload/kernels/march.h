@@ -59,54 +59,55 @@ HEAT_INLINE HeatPair heat_pair_load(HEAT_GLOBAL const double *field,
     return pair;
 }
 
-/* A cell on its way to the next step. */
-typedef struct {
-    int kind;
-    double t, rate;
-    HeatBalance balance;
-    HeatUniformStep uniform;
-} HeatMarchCell;
-
-HEAT_INLINE HeatNeighbourCell heat_march_beside(const HeatMaterialArgs body,
-                                                HEAT_GLOBAL const double *table, int axis, int kind,
-                                                int other, double t)
+/* Adds the faces between each cell of `own` and the same cell of `other`. */
+HEAT_INLINE void heat_pair_add(const HeatMaterialArgs body, HEAT_GLOBAL const double *table,
+                               int axis, HeatPair own, HeatPair other, HeatBalance *balances,
+                               HeatNeighbourCell *beside)
 {
-    const HeatNeighbourCell neighbour = {other, t,
-                                         heat_material_conductance(body, table, axis, kind, other)};
-    return neighbour;
-}
-
-HEAT_INLINE HeatMarchCell heat_march_add(HeatMarchCell cell, const HeatStepArgs args, int axis,
-                                         HeatNeighbourCell low, HeatNeighbourCell high)
-{
-    cell.balance = heat_balance_add(cell.balance, low.conductance, low.t - cell.t);
-    cell.balance = heat_balance_add(cell.balance, high.conductance, high.t - cell.t);
-    cell.uniform =
-        heat_uniform_step_add(cell.uniform, args, axis, cell.kind, cell.t, cell.rate, low, high);
-    return cell;
-}
-
-HEAT_INLINE void heat_pair_begin(const HeatStepArgs args, HEAT_GLOBAL const double *field,
-                                 HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
-                                 int64_t at, HeatPair own, HeatMarchCell *cells)
-{
-    const HeatMaterialArgs body = args.body;
     HEAT_UNROLL
     for (int n = 0; n < 2; n++) {
-        const double rate =
-            body.time_step * heat_inverse_capacity(body, table, HEAT_FORM_3D, 0, own.kind[n]);
-        const HeatMarchCell cell = {own.kind[n], own.t[n], rate, {0, 0}, {true, own.t[n]}};
-        cells[n] = cell;
+        const HeatNeighbourCell found = {
+            other.kind[n], other.t[n],
+            heat_material_conductance(body, table, axis, own.kind[n], other.kind[n])};
+        balances[n] = heat_balance_add(balances[n], found.conductance, found.t - own.t[n]);
+        beside[n] = found;
     }
-    const HeatNeighbourCell second =
-        heat_march_beside(body, table, 0, own.kind[0], own.kind[1], own.t[1]);
-    const HeatNeighbourCell first = {own.kind[0], own.t[0], second.conductance};
-    cells[0] = heat_march_add(
-        cells[0], args, 0,
-        heat_march_beside(body, table, 0, own.kind[0], kinds[at - 1], field[at - 1]), second);
-    cells[1] = heat_march_add(
-        cells[1], args, 0, first,
-        heat_march_beside(body, table, 0, own.kind[1], kinds[at + 2], field[at + 2]));
+}
+
+HEAT_INLINE void heat_pair_add_x(const HeatMaterialArgs body, HEAT_GLOBAL const double *field,
+                                 HEAT_GLOBAL const uint8_t *kinds, HEAT_GLOBAL const double *table,
+                                 int64_t at, HeatPair own, HeatBalance *balances,
+                                 HeatNeighbourCell *low, HeatNeighbourCell *high)
+{
+    const double west = heat_material_conductance(body, table, 0, own.kind[0], kinds[at - 1]);
+    const double middle = heat_material_conductance(body, table, 0, own.kind[0], own.kind[1]);
+    const double east = heat_material_conductance(body, table, 0, own.kind[1], kinds[at + 2]);
+    const HeatNeighbourCell row[4] = {{kinds[at - 1], field[at - 1], west},
+                                      {own.kind[0], own.t[0], middle},
+                                      {own.kind[1], own.t[1], middle},
+                                      {kinds[at + 2], field[at + 2], east}};
+    HEAT_UNROLL
+    for (int n = 0; n < 2; n++) {
+        const HeatBalance none = {0, 0};
+        low[n] = row[n];
+        high[n] = row[n + 2];
+        balances[n] =
+            heat_balance_add(heat_balance_add(none, low[n].conductance, low[n].t - own.t[n]),
+                             high[n].conductance, high[n].t - own.t[n]);
+    }
+}
+
+HEAT_INLINE void heat_pair_add_uniform(const HeatStepArgs args, HEAT_GLOBAL const double *table,
+                                       int axis, HeatPair own, const HeatNeighbourCell *low,
+                                       const HeatNeighbourCell *high, HeatUniformStep *steps)
+{
+    HEAT_UNROLL
+    for (int n = 0; n < 2; n++) {
+        const double rate = args.body.time_step *
+                            heat_inverse_capacity(args.body, table, HEAT_FORM_3D, 0, own.kind[n]);
+        steps[n] = heat_uniform_step_add(steps[n], args, axis, own.kind[n], own.t[n], rate, low[n],
+                                         high[n]);
+    }
 }
 
 /* A pair may stick out of the box, at either end of a row. */
@@ -139,11 +140,9 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
                                 : heat_layout_at(body.layout, x, start, k);
     HeatPair behind = heat_pair_load(field, kinds, at - stride);
     HeatPair own = heat_pair_load(field, kinds, at);
-    double faces[2]; /* between those two */
-    HEAT_UNROLL
-    for (int n = 0; n < 2; n++) {
-        faces[n] = heat_material_conductance(body, table, last_axis, own.kind[n], behind.kind[n]);
-    }
+    HeatBalance balances[2] = {{0, 0}, {0, 0}};
+    HeatNeighbourCell along[2]; /* with the faces between those two */
+    heat_pair_add(body, table, last_axis, own, behind, balances, along);
     HEAT_NO_UNROLL
     for (int left = (int)heat_least(args.length, args.box.hi[last_axis] - start); left > 0;
          left--) {
@@ -152,34 +151,35 @@ HEAT_FAMILY(march, HeatMarchArgs, HEAT_MATERIAL_STEP_ARRAYS)
             HEAT_PREFETCH(field + (at + HEAT_MARCH_FORESIGHT * stride));
             HEAT_PREFETCH(kinds + (at + HEAT_MARCH_FORESIGHT * stride));
         }
-        HeatMarchCell cells[2];
-        heat_pair_begin(args.step, field, kinds, table, at, own, cells);
+        HeatUniformStep steps[2] = {{form >= 4, own.t[0]}, {form >= 4, own.t[1]}};
+        HeatNeighbourCell low[2];
+        HeatNeighbourCell high[2];
+        heat_pair_add_x(body, field, kinds, table, at, own, balances, low, high);
+        heat_pair_add_uniform(args.step, table, 0, own, low, high, steps);
         if (last_axis == 2) {
-            const HeatPair low = heat_pair_load(field, kinds, at - body.layout.row);
-            const HeatPair high = heat_pair_load(field, kinds, at + body.layout.row);
-            HEAT_UNROLL
-            for (int n = 0; n < 2; n++) {
-                cells[n] = heat_march_add(
-                    cells[n], args.step, 1,
-                    heat_march_beside(body, table, 1, own.kind[n], low.kind[n], low.t[n]),
-                    heat_march_beside(body, table, 1, own.kind[n], high.kind[n], high.t[n]));
-            }
+            heat_pair_add(body, table, 1, own, heat_pair_load(field, kinds, at - body.layout.row),
+                          balances, low);
+            heat_pair_add(body, table, 1, own, heat_pair_load(field, kinds, at + body.layout.row),
+                          balances, high);
+            heat_pair_add_uniform(args.step, table, 1, own, low, high, steps);
         }
+        HEAT_UNROLL
+        for (int n = 0; n < 2; n++) {
+            const HeatNeighbourCell back = {behind.kind[n], behind.t[n], along[n].conductance};
+            low[n] = back;
+            balances[n] = heat_balance_add(balances[n], back.conductance, back.t - own.t[n]);
+        }
+        heat_pair_add(body, table, last_axis, own, ahead, balances, along);
+        heat_pair_add_uniform(args.step, table, last_axis, own, low, along, steps);
         HeatTwoDoubles t;
         HEAT_UNROLL
         for (int n = 0; n < 2; n++) {
-            const HeatNeighbourCell low = {behind.kind[n], behind.t[n], faces[n]};
-            const HeatNeighbourCell high =
-                heat_march_beside(body, table, last_axis, own.kind[n], ahead.kind[n], ahead.t[n]);
-            HeatMarchCell cell = heat_march_add(cells[n], args.step, last_axis, low, high);
-            cell.uniform.is_ordinary &= form >= 4;
-            t.of[n] = heat_material_update(body, table, power, HEAT_FORM_3D, at + n, cell.kind,
-                                           cell.t, cell.balance, cell.uniform, is_jacobi);
+            t.of[n] = heat_material_update(body, table, power, HEAT_FORM_3D, at + n, own.kind[n],
+                                           own.t[n], balances[n], steps[n], is_jacobi);
             if (form >= 4 && x + n >= args.box.lo[0] && x + n < args.box.hi[0]) {
-                t.of[n] = heat_material_settle(body, table, field, next, at + n, cell.kind, cell.t,
-                                               t.of[n]);
+                t.of[n] = heat_material_settle(body, table, field, next, at + n, own.kind[n],
+                                               own.t[n], t.of[n]);
             }
-            faces[n] = high.conductance;
         }
         heat_pair_store(next, at, t, x >= args.box.lo[0], x + 1 < args.box.hi[0]);
         behind = own;

@@ -201,3 +201,20 @@ def test_a_constant_wall_that_is_hot_melts_the_cells_beside_it(heat, wall):
     blocked = heat(case, "--depth", 8, env=WHOLE_TEAMS)
     assert blocked.summary["temperature"]["max"] > 4
     assert blocked.checksum == heat(case, "--depth", 1).checksum
+
+
+@pytest.mark.parametrize(
+    ("grid", "box"),
+    [
+        ({"nodes": [130, 140]}, [[60, 66], [0, 4]]),
+        ({"cells": [1, 130, 140]}, [[0, 1], [60, 66], [0, 4]]),
+    ],
+    ids=["nodes", "an axis of one cell"],
+)
+def test_other_grids_are_blocked_with_the_same_bits(heat, grid, box):
+    walls = {"y_min": {"temperature": "1 + t"}, "y_max": {"temperature": 2}}
+    walls |= {"all": {"temperature": 0}} if "nodes" in grid else {}
+    case = cube([], 11, walls=walls, sources=[{"power": 50, "box": box}]) | {"grid": grid}
+    blocked = heat(case, "--depth", 4, env=WHOLE_TEAMS)
+    assert special_share(blocked) < 0.5
+    assert blocked.checksum == heat(case, "--depth", 1).checksum

@@ -92,7 +92,8 @@ typedef struct {
 static void list_cells(Items *items, HeatLayout layout, HeatBox box, int rank, HeatError *error)
 {
     HeatHaloList *list = &items->list;
-    if (!HEAT_RESERVE(list->items, items->capacity, list->count + 2 * heat_box_count(box), error)) {
+    if (!HEAT_RESERVE(list->items, items->capacity, list->count + 2 * heat_box_count(box), error) ||
+        !list->items) {
         return;
     }
     HEAT_FOR_CELLS (box, i, j, k) {

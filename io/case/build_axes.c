@@ -97,15 +97,17 @@ HeatStatus heat_build_axes(const HeatBuilder *builder, const HeatYamlNode *secti
     HEAT_TRY(heat_build_refuse_any(
         builder, section, rivals,
         "cannot be combined with grid.x, y and z, which lay out the cells themselves"));
+    int dims = 0;
     for (int axis = 0; axis < 3; axis++) {
         const HeatYamlNode *node = heat_yaml_find(section, axis_names[axis]);
-        if (node && grid->dims++ < axis) {
-            return heat_build_refuse(builder, node, "needs grid.%s too",
-                                     axis_names[grid->dims - 1]);
+        if (node && dims < axis) {
+            return heat_build_refuse(builder, node, "needs grid.%s too", axis_names[dims]);
         }
+        dims += node != NULL;
     }
+    grid->dims = dims;
     HEAT_TRY(heat_build_per_axis(builder, heat_yaml_find(section, "origin"), true, grid->origin));
-    for (int axis = 0; axis < grid->dims; axis++) {
+    for (int axis = 0; axis < dims; axis++) {
         const HeatYamlNode *node = heat_yaml_find(section, axis_names[axis]);
         HEAT_TRY((node->type == HEAT_YAML_MAP ? read_faces : read_segments)(builder, node, axis));
         grid->origin[axis] = grid->faces[axis][0];

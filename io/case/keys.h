@@ -56,7 +56,7 @@ const HeatKey *heat_key_of_child(const HeatKey *key, const HeatYamlNode *child);
 const HeatKey *heat_key_form(const HeatKey *key, const HeatYamlNode *node);
 
 /* The least and the most that a number of this key may be. */
-void heat_key_range(const HeatKey *key, double range[2]);
+void heat_key_range(const HeatKey *key, double ends[2]);
 
 /* Refuses `node`, whose name is no key of `map`, with the likeliest meaning. */
 HeatStatus heat_key_refuse_unknown(const HeatKey *map, const HeatYamlNode *node, HeatError *error);

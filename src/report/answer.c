@@ -95,8 +95,9 @@ static void add_hottest_block(const HeatReport *report, HeatColumns *table)
     const char *name = NULL;
     double hottest = -INFINITY;
     HEAT_FOR_BLOCKS (report->problem, block) {
-        if (max && *max++ > hottest) {
-            hottest = max[-1];
+        const double own = max ? *max++ : NAN;
+        if (own > hottest) {
+            hottest = own;
             name = block->name;
         }
     }

@@ -30,7 +30,7 @@ static double slope_at(Line *line, double length)
     heat_equation_linearise(equation);
     heat_vector_step_products(&tangent->reduction, tangent->field, tangent->linearised_at,
                               tangent->residual, &line->products);
-    HeatStepProducts of_unknown;
+    HeatStepProducts of_unknown = {0};
     if (tangent->follows) {
         heat_vector_step_products(&tangent->reduction, tangent->step, HEAT_NO_ARRAY(double),
                                   tangent->residual, &of_unknown);

@@ -19,7 +19,7 @@ static void read_back(const HeatCaseInput *input, const HeatCase *problem)
 {
     const int64_t *count = problem->grid.count;
     const HeatStoredCase stored = {
-        "stored", problem->text, {count[0], count[1], count[2]}, problem->files};
+        "stored", problem->text, {count[0], count[1], count[2]}, .files = problem->files};
     HeatError error = {0};
     HeatCase *again = NULL;
     require(heat_case_read(input, &stored, &again, &error) == HEAT_OK, &error);

@@ -16,7 +16,7 @@ void run(HeatDevice *device, HeatBox box, HEAT_ARRAY(double) t, HEAT_ARRAY(doubl
          HEAT_ARRAY(float) z, HEAT_ARRAY(uint8_t) m, const HeatAddPowerArgs *right,
          const HeatFillArgs *wrong)
 {
-    HEAT_LAUNCH(device, add_power, %s);
+    HEAT_LAUNCH(device, add_power, %s, .volumes = q);
 }
 """
 

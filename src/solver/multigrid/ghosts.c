@@ -121,7 +121,7 @@ void heat_level_coarsen_ghosts(HeatLevel *fine, HeatError *error)
     for (int tie = 0; tie < HEAT_TIES && ties; tie++) {
         pick(device, lists.sent, heat_level_tie(fine, tie), ties + tie * most, false, error);
     }
-    for (int64_t n = 0; n < lists.sent.count && error->status == HEAT_OK; n++) {
+    for (int64_t n = 0; n < lists.sent.count && ties && error->status == HEAT_OK; n++) {
         const HeatHaloItem parent = {lists.sent.items[n].rank, ties[n]};
         for (int tie = 0; tie < HEAT_TIES; tie++) {
             heat_mail_write(&mail, parent.rank, &ties[tie * most + n], sizeof *ties);
@@ -131,7 +131,7 @@ void heat_level_coarsen_ghosts(HeatLevel *fine, HeatError *error)
         }
     }
     heat_mail_deliver(&mail);
-    for (int64_t n = 0; n < lists.received.count && error->status == HEAT_OK; n++) {
+    for (int64_t n = 0; n < lists.received.count && ties && error->status == HEAT_OK; n++) {
         const int rank = lists.received.items[n].rank;
         for (int tie = 0; tie < HEAT_TIES; tie++) {
             heat_mail_read(&mail, rank, &ties[tie * most + n], sizeof *ties);

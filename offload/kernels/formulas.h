@@ -202,6 +202,8 @@ HEAT_INLINE HeatFaceLaw heat_face_linearise(const HeatVaryingArgs args,
                              supply > 0 ? (double)INFINITY : fmax(across, 0.0), 0, 0, 0};
     const double nudge = 1e-7 * (fabs(t) + fabs(across)) + 1e-30;
     double slope = 0;
+    HeatFaceGain bad = {0, 0, 0, 0, 0}; /* the last trial that met a fault */
+    double bad_d = (double)INFINITY;
     for (int step = 0, side = 0; side < (args.needs_slope ? 3 : 1); step++) {
         const double offset = side == 0 ? 0 : side == 1 ? -nudge : nudge;
         const HeatFaceGain gain =
@@ -211,12 +213,19 @@ HEAT_INLINE HeatFaceLaw heat_face_linearise(const HeatVaryingArgs args,
             side++;
             continue;
         }
-        *found = gain;
         if (args.follows) {
             inner = face.inner / face.area * heat_piecewise_mean(pieces, k, t, t + search.d);
         }
-        const double next =
-            heat_face_search(&search, step, inner * search.d - gain.gain, inner + gain.conductance);
+        const double g = inner * search.d - gain.gain;
+        /* What stands in for a bad value can make a root of the very edge of its range. */
+        const bool is_at_edge =
+            !gain.fault && fabs(search.d - bad_d) <= nudge && fabs(g) > 1e-3 * fabs(gain.gain);
+        bad = gain.fault ? gain : bad;
+        bad_d = gain.fault ? search.d : bad_d;
+        *found = gain;
+        found->fault = is_at_edge ? bad.fault : gain.fault;
+        found->bad_value = bad.bad_value;
+        const double next = heat_face_search(&search, step, g, inner + gain.conductance);
         const double noise =
             1e-12 * fabs(next) + 4e-16 * fabs(t) * gain.conductance / (inner + gain.conductance);
         side += !(fabs(next - search.d) > noise) || step == HEAT_MAX_NEWTON_STEPS;

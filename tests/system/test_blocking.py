@@ -109,7 +109,11 @@ def seeds(first, end, *marks):
     return [pytest.param(n, marks=marks) for n in range(first * len(FEATURES), end * len(FEATURES))]
 
 
-@pytest.mark.parametrize("seed", seeds(0, 2) + seeds(2, 4, pytest.mark.slow))
+# A barrier among 512 threads of the host takes milliseconds.
+QUICK = 1 if HAS_HOST_TEAMS else 2
+
+
+@pytest.mark.parametrize("seed", seeds(0, QUICK) + seeds(QUICK, 4, pytest.mark.slow))
 def test_any_depth_on_any_split_gives_the_bits_of_plain_steps(heat, seed):
     case, flags, ranks = random_case(seed)
     plain, blocked = heat(case, "--depth", 1), heat(case, *flags, ranks=ranks, env=WHOLE_TEAMS)

@@ -18,6 +18,7 @@
 
 enum {
     LINE = 8,     /* doubles in a cache line, and in the widest vector */
+    PAGE = 512,   /* doubles */
     BATCH_2D = 6, /* layers that arrive together */
     BATCH_3D = 2,
     ROWS_3D = 2 /* of each, at a visit */
@@ -50,7 +51,10 @@ static Layout layout_of(int dims, int steps, int width, int height)
     const int margin = whole_lines(steps) + LINE;
     const int halo_y = dims == 3 ? steps : 0;
     const int64_t pitch = (whole_lines(width) + 2 * margin) | LINE; /* odd, to use all the sets */
-    return (Layout){halo_y * pitch + margin, pitch, ((height + 2 * halo_y) * pitch) | LINE};
+    /* A load waits for an earlier store at the same place in any page. So each layer lies a few
+     * lines further into its page than the one before, which is ahead of the stores. */
+    const int64_t size = heat_parts((height + 2 * halo_y) * pitch, PAGE) * PAGE + 5 * LINE;
+    return (Layout){halo_y * pitch + margin, pitch, size};
 }
 
 HEAT_INLINE int batch_of(int dims)

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(heat_mpi
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Heat conduction on clusters of GPUs"
   LANGUAGES C)
 

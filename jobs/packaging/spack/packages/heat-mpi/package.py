@@ -6,7 +6,7 @@ from spack.package import *
 class HeatMpi(CMakePackage, CudaPackage, ROCmPackage):
     """Heat conduction on clusters of GPUs. Build it from a checkout with `spack dev-build`."""
 
-    version("0.1.0")
+    version("0.2.0")
 
     variant("openmp", default=False, description="Build the OpenMP offload back end")
     variant("prescriptive", default=False, when="+openmp", description="Not with 'teams loop'")

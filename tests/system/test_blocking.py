@@ -184,14 +184,14 @@ def test_a_beam_leaves_the_same_events_and_history_at_any_depth(heat):
         assert (blocked.directory / name).read_text() == (plain.directory / name).read_text()
 
 
-@pytest.mark.skipif(BACKEND != "cpu", reason="a GPU would not block so few cells unasked")
 def test_a_pool_that_fills_the_body_takes_plain_steps_until_it_has_frozen(heat):
+    """On `cpu`, since a GPU would not block so few cells unasked."""
     melting = {"solidus": 5, "liquidus": 6, "latent_heat": 1}
     materials = {"a": {"conductivity": 1, "melting": melting}}
     case = cube([300, 8], 1200, materials=materials, initial=9, walls={"all": {"temperature": 0}})
-    run = heat(case)
+    run = heat(case, "--backend", "cpu")
     assert 0.2 < special_share(run) < 0.3  # the first 256 steps, and a pass
-    assert run.checksum == heat(case, "--depth", 1).checksum
+    assert run.checksum == heat(case, "--backend", "cpu", "--depth", 1).checksum
 
 
 @pytest.mark.parametrize(

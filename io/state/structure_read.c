@@ -80,27 +80,37 @@ static bool read_state(hid_t file, hid_t checksums, HeatFileHeader *header)
                            checksum == heat_format_later_state_checksum(&header->state)));
 }
 
+/* A dataset of 1 to `most` items, and a zero after them, for free(); or NULL. */
+static void *read_list(hid_t file, const char *name, hid_t type, int64_t most, int64_t *count,
+                       HeatError *error)
+{
+    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    const hid_t space = H5Dget_space(dataset);
+    const hssize_t found = H5Sget_simple_extent_npoints(space);
+    void *items = found > 0 && found <= most
+                      ? heat_allocate((size_t)found + 1, H5Tget_size(type), error)
+                      : NULL;
+    if (items && H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items) < 0) {
+        free(items);
+        items = NULL;
+    }
+    heat_hdf5_close(space);
+    heat_hdf5_close(dataset);
+    *count = items ? found : 0;
+    return items;
+}
+
 /* Release 0.1.0 wrote none. */
 static bool read_accounts(hid_t file, hid_t checksums, HeatAccounts *accounts, HeatError *error)
 {
     if (H5Lexists(checksums, "energy", H5P_DEFAULT) == 0) {
         return true;
     }
-    const hid_t dataset = H5Dopen2(file, "energy", H5P_DEFAULT);
-    const hid_t space = H5Dget_space(dataset);
-    const hssize_t count = H5Sget_simple_extent_npoints(space);
-    if (count > 0 && count <= MOST_ACCOUNTS) {
-        *accounts = (HeatAccounts){count, heat_allocate((size_t)count, sizeof(double), error)};
-    }
+    accounts->joules =
+        read_list(file, "energy", H5T_NATIVE_DOUBLE, MOST_ACCOUNTS, &accounts->count, error);
     uint64_t checksum;
-    const bool is_sound =
-        accounts->joules &&
-        H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, accounts->joules) >= 0 &&
-        read_checksum(checksums, "energy", &checksum) &&
-        checksum == heat_format_accounts_checksum(*accounts);
-    heat_hdf5_close(space);
-    heat_hdf5_close(dataset);
-    return is_sound;
+    return accounts->joules && read_checksum(checksums, "energy", &checksum) &&
+           checksum == heat_format_accounts_checksum(*accounts);
 }
 
 /* It is advice, which no checksum covers and release 0.1.0 did not write. */
@@ -136,20 +146,12 @@ static bool read_files(hid_t file, hid_t checksums, HeatFiles *files, HeatError 
     if (H5Lexists(checksums, "files", H5P_DEFAULT) == 0) {
         return true;
     }
-    const hid_t dataset = H5Dopen2(file, "files", H5P_DEFAULT);
-    const hid_t space = H5Dget_space(dataset);
-    const hssize_t count = H5Sget_simple_extent_npoints(space);
-    if (count > 0 && count <= HEAT_FILES_MAX_BYTES) {
-        *files = (HeatFiles){heat_allocate((size_t)count + 1, 1, error), (size_t)count};
-    }
+    int64_t count = 0;
+    void *bytes = read_list(file, "files", H5T_NATIVE_UINT8, HEAT_FILES_MAX_BYTES, &count, error);
+    *files = (HeatFiles){bytes, (size_t)count};
     uint64_t checksum;
-    const bool is_sound =
-        files->bytes &&
-        H5Dread(dataset, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, files->bytes) >= 0 &&
-        read_checksum(checksums, "files", &checksum) && checksum == heat_files_checksum(*files);
-    heat_hdf5_close(space);
-    heat_hdf5_close(dataset);
-    return is_sound;
+    return bytes && read_checksum(checksums, "files", &checksum) &&
+           checksum == heat_files_checksum(*files);
 }
 
 /* The temperatures, which come first, give the grid and precision that the others must have. */
